@@ -1,0 +1,31 @@
+/* Allocations that are released together. A failure sticks, so a caller takes all it needs and
+ * checks once. */
+#ifndef SLG_CORE_ARENA_H
+#define SLG_CORE_ARENA_H
+
+#include "core/error.h"
+
+typedef struct slg_arena { /* starts as {0} */
+    struct slg_block *last;
+    double refused_bytes; /* the size of the first request that failed, or 0 */
+} slg_arena;
+
+/* count x size zero bytes on a cache line of their own, or NULL. */
+void *slg_take(slg_arena *arena, size_t count, size_t size);
+#define SLG_TAKE(arena, type, count) ((type *)slg_take(arena, count, sizeof(type)))
+
+/* SLG_ENOMEM, with the size, if any request failed. */
+static inline slg_status slg_arena_check(const slg_arena *arena, slg_error *err)
+{
+    if (arena->refused_bytes == 0) return SLG_OK;
+    return slg_fail(err, SLG_ENOMEM, "out of memory: could not allocate %.0f bytes",
+                    arena->refused_bytes);
+}
+
+/* Leaves the arena empty and usable. */
+void slg_arena_free(slg_arena *arena);
+
+/* The machine's physical memory in bytes. */
+double slg_memory_size(void);
+
+#endif

@@ -1,0 +1,119 @@
+#include "core/parallel.h"
+
+#include "core/blas.h"
+#include "core/numbers.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+/* Waking a thread and merging its result costs about as much as this many flops. */
+static const double FLOPS_PER_THREAD = 2e5;
+
+/* BLAS's thread count and buffers belong to the process, so concurrent calls share this record. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t released;
+    int callers;           /* threads granted to open scopes */
+    int host_blas_threads; /* to restore when the last scope closes */
+    bool forked;
+} process = {.lock = PTHREAD_MUTEX_INITIALIZER, .released = PTHREAD_COND_INITIALIZER};
+
+static _Thread_local bool in_scope;
+
+/* libgomp's pool does not survive a fork: a child that started a team would wait for it forever. */
+static void after_fork_in_child(void)
+{
+    if (process.callers > 0) slg_blas_restore_threads(process.host_blas_threads);
+    (void)pthread_mutex_init(&process.lock, NULL);
+    (void)pthread_cond_init(&process.released, NULL);
+    process.callers = 0;
+    process.forked = true;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    (void)pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+int slg_thread_budget(int requested)
+{
+    if (process.forked || omp_in_parallel()) return 1;
+    const int threads = requested > 0 ? requested : omp_get_max_threads();
+    return threads < SLG_MAX_THREADS ? threads : SLG_MAX_THREADS;
+}
+
+int slg_threads_for(int threads, double flops)
+{
+    const double useful = flops / FLOPS_PER_THREAD;
+    if (useful >= threads) return threads;
+    return useful < 1 ? 1 : (int)useful;
+}
+
+slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts)
+{
+    const size_t grains = slg_ceil_div(count, grain);
+    return (slg_range){slg_min(count, grains * part / parts * grain),
+                       slg_min(count, grains * (part + 1) / parts * grain)};
+}
+
+void slg_parallel(int threads, size_t count, slg_task body, void *context)
+{
+    if (threads <= 1 || count <= 1) {
+        for (size_t task = 0; task < count; task++) body(context, task, 0);
+        return;
+    }
+    const bool scoped = in_scope;
+#pragma omp parallel num_threads(threads)
+    {
+        /* Pool threads are the host's too, and may have its traps unmasked. */
+        fenv_t host_environment;
+        (void)feholdexcept(&host_environment);
+        const bool was_scoped = in_scope;
+        in_scope = scoped;
+        const int worker = omp_get_thread_num();
+        if (count <= (size_t)threads) { /* the same thread each time, whose cache has the data */
+#pragma omp for schedule(static, 1) nowait
+            for (size_t task = 0; task < count; task++) body(context, task, worker);
+        } else {
+#pragma omp for schedule(dynamic, 1) nowait
+            for (size_t task = 0; task < count; task++) body(context, task, worker);
+        }
+        in_scope = was_scoped;
+        (void)fesetenv(&host_environment);
+    }
+}
+
+void slg_enter(slg_scope *scope, int requested_threads)
+{
+    /* A serial OpenBLAS has no locks, and gives wrong products to concurrent callers. */
+    const int capacity = slg_blas_is_thread_safe() ? SLG_MAX_THREADS : 1;
+    scope->threads = capacity > 1 ? slg_thread_budget(requested_threads) : 1;
+    scope->outermost = !in_scope;
+    if (!scope->outermost) return;
+
+    in_scope = true;
+    (void)feholdexcept(&scope->host_environment);
+    scope->host_threads = omp_get_max_threads();
+    omp_set_num_threads(1); /* an OpenMP BLAS follows this; our own regions name their count */
+
+    (void)pthread_mutex_lock(&process.lock);
+    while (process.callers + scope->threads > capacity)
+        (void)pthread_cond_wait(&process.released, &process.lock);
+    if (process.callers == 0) process.host_blas_threads = slg_blas_use_one_thread();
+    process.callers += scope->threads;
+    (void)pthread_mutex_unlock(&process.lock);
+}
+
+void slg_leave(const slg_scope *scope)
+{
+    if (!scope->outermost) return;
+    (void)pthread_mutex_lock(&process.lock);
+    process.callers -= scope->threads;
+    if (process.callers == 0) slg_blas_restore_threads(process.host_blas_threads);
+    (void)pthread_cond_broadcast(&process.released);
+    (void)pthread_mutex_unlock(&process.lock);
+
+    omp_set_num_threads(scope->host_threads);
+    (void)fesetenv(&scope->host_environment);
+    in_scope = false;
+}

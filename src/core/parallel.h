@@ -1,0 +1,43 @@
+/* The one parallel loop, and what keeps a call from disturbing its host. */
+#ifndef SLG_CORE_PARALLEL_H
+#define SLG_CORE_PARALLEL_H
+
+#include <fenv.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { SLG_MAX_THREADS = 64 }; /* OpenBLAS has work buffers for this many callers at once */
+
+/* `worker` is below the loop's thread count and picks scratch space. For results that are the same
+ * on every run, keep sums by `task`, never by `worker`. */
+typedef void (*slg_task)(void *context, size_t task, int worker);
+
+/* Runs tasks 0..count-1, each once, on at most `threads` threads. Worker 0 is the caller. */
+void slg_parallel(int threads, size_t count, slg_task body, void *context);
+
+/* The threads to use when `requested` were asked for; 0 means all that the host allows. */
+int slg_thread_budget(int requested);
+
+/* How many of `threads` are worth waking for work of about this many flops. */
+int slg_threads_for(int threads, double flops);
+
+typedef struct slg_range {
+    size_t begin, end;
+} slg_range;
+
+/* Part `part` of 0..count-1 cut into `parts` even pieces, at multiples of `grain`. */
+slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts);
+
+/* Brackets a public call that uses BLAS: masks floating-point traps, makes BLAS single-threaded,
+ * and puts both back. Scopes nest, also from inside tasks. */
+typedef struct slg_scope {
+    int threads; /* the budget for this call */
+    int host_threads;
+    bool outermost;
+    fenv_t host_environment;
+} slg_scope;
+
+void slg_enter(slg_scope *scope, int requested_threads);
+void slg_leave(const slg_scope *scope);
+
+#endif
