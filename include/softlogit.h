@@ -294,18 +294,26 @@ SLG_API slg_status slg_split(int64_t rows, int64_t test_rows, uint32_t seed, slg
 SLG_API slg_status slg_path(const slg_data *data, const slg_options *options, slg_report **out,
                             slg_error *err);
 
-/** Makes one fold from its row numbers, for data whose encoding must be learned from the training
- *  rows alone. `make` may be called from several threads at once. */
+/** The caller's part in cross-validation. Start from {0} and set what you need. */
 typedef struct slg_folds {
+    /** `count` splits of the caller's own, in place of dealt folds. */
+    int64_t count;
+    const slg_array *train_rows, *test_rows;
+    /** Makes one fold from its row numbers, in place of a view, for data whose encoding must be
+     *  learned from the training rows alone. It may be called from several threads at once. */
     slg_status (*make)(void *context, slg_array train_rows, slg_array test_rows,
                        const slg_data **train, const slg_data **test, void **fold, slg_error *err);
     void (*release)(void *context, void *fold);
+    /** Called once on the caller's thread before the choice, with the results so far and those of
+     *  "keep_paths". It may replace "cv_scores". Non-zero gives SLG_ESTOPPED. */
+    int (*rescore)(void *context, slg_report *results);
     void *context;
 } slg_folds;
 
 /** Chooses C and l1_ratio and refits on all rows. With `folds` NULL, folds are views of `data`. The
  *  model's report adds "Cs", "l1_ratios", "cv_scores" (a row a fold, l1_ratios x Cs flattened),
- *  "cv_mean" and "cv_std_error" (l1_ratios x Cs), and any "warnings". */
+ *  "cv_mean" and "cv_std_error" (l1_ratios x Cs), and any "warnings". With "keep_paths" it adds
+ *  "cv_iterations" (as "cv_scores"), and "cv_coef" and "cv_intercept" (a row for each score). */
 SLG_API slg_status slg_cross_validate(const slg_data *data, const slg_options *options,
                                       const slg_folds *folds, slg_model **out, slg_error *err);
 

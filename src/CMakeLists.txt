@@ -8,7 +8,31 @@ target_compile_definitions(slg_internal INTERFACE SLG_VERSION="${PROJECT_VERSION
 target_link_libraries(slg_internal INTERFACE OpenMP::OpenMP_C)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c data/*.c objective/*.c solvers/*.c model/*.c)
-add_library(slg_objects OBJECT ${sources})
-target_link_libraries(slg_objects PRIVATE slg_internal)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
+set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/kernels/isa.c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/choice.c)
+list(REMOVE_ITEM kernels ${dispatch})
 
-slg_add_library(softlogit OBJECTS slg_objects PRIVATE ${SLG_CORE_LIBRARIES})
+add_library(slg_objects OBJECT ${sources} ${dispatch})
+target_link_libraries(slg_objects PRIVATE slg_internal)
+set(objects slg_objects)
+
+# Kernels alone are compiled more than once. The remaining arguments are the set's compiler flags.
+macro(slg_add_kernels isa bytes)
+  foreach(bits 64 32)
+    set(variant slg_kernels_f${bits}_${isa})
+    add_library(${variant} OBJECT ${kernels})
+    target_link_libraries(${variant} PRIVATE slg_internal)
+    target_compile_definitions(${variant} PRIVATE SLG_BITS=${bits} SLG_VEC_BYTES=${bytes}
+                                                  SLG_VARIANT=f${bits}_${isa})
+    target_compile_options(${variant} PRIVATE -ffp-contract=fast ${ARGN})
+    list(APPEND objects ${variant})
+  endforeach()
+endmacro()
+
+slg_add_kernels(baseline 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  slg_add_kernels(avx2 32 -mavx2 -mfma)
+  slg_add_kernels(avx512 64 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+endif()
+
+slg_add_library(softlogit OBJECTS ${objects} PRIVATE ${SLG_CORE_LIBRARIES})

@@ -115,6 +115,8 @@ const slg_option_spec slg_option_table[] = {
          "Take the strongest penalty within one standard error of the best score."),
     FLAG("cv", "refit", refit, "true",
          "Refit on all rows; otherwise average each fold's own best model."),
+    FLAG("cv", "keep_paths", keep_paths, "false",
+         "Keep each fold's coefficients at each C in the report."),
 
     FLAG("summary", "firth", firth, "false",
          "Firth's bias reduction, which gives finite estimates under separation. Two classes only."),

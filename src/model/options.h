@@ -33,7 +33,7 @@ struct slg_options {
     slg_list Cs, l1_ratios, fold_ids;
     int64_t n_Cs, folds;
     int scoring;
-    bool stratify, one_se, refit;
+    bool stratify, one_se, refit, keep_paths;
 
     bool firth, sandwich;
     double confidence;

@@ -1,0 +1,240 @@
+/* Canonical copies of the user's sparse matrix. */
+#include "core/numbers.h"
+#include "core/parallel.h"
+#include "data/data.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { COST_OF_AN_ENTRY = 50 }; /* in flops */
+
+static inline int64_t integer_at(slg_array vector, size_t i)
+{
+    return vector.type == SLG_I32 ? ((const int32_t *)vector.ptr)[i]
+                                  : ((const int64_t *)vector.ptr)[i];
+}
+
+static inline double value_at(slg_array vector, size_t i)
+{
+    return vector.type == SLG_F32 ? ((const float *)vector.ptr)[i]
+                                  : ((const double *)vector.ptr)[i];
+}
+
+static void take_lines(slg_sparse *X, size_t lines, slg_arena *arena)
+{
+    X->lines = lines;
+    X->begin = SLG_TAKE(arena, size_t, lines + 1);
+    X->end = SLG_TAKE(arena, size_t, lines);
+}
+
+static void take_entries(slg_sparse *X, slg_arena *arena)
+{
+    X->index = SLG_TAKE(arena, uint32_t, X->begin[X->lines]);
+    X->value = SLG_TAKE(arena, double, X->begin[X->lines]);
+}
+
+/* ---- Putting a line in order ---- */
+
+static void swap_entries(uint32_t *index, double *value, size_t a, size_t b)
+{
+    const uint32_t index_a = index[a];
+    const double value_a = value[a];
+    index[a] = index[b], value[a] = value[b];
+    index[b] = index_a, value[b] = value_a;
+}
+
+static void sift_down(uint32_t *index, double *value, size_t root, size_t count)
+{
+    for (size_t child = 2 * root + 1; child < count; root = child, child = 2 * root + 1) {
+        child += child + 1 < count && index[child + 1] > index[child];
+        if (index[root] >= index[child]) return;
+        swap_entries(index, value, root, child);
+    }
+}
+
+/* Heapsort, since qsort cannot move two arrays together. Returns the length after adding repeats.
+ */
+static size_t sort_and_merge(uint32_t *index, double *value, size_t count)
+{
+    for (size_t root = count / 2; root-- > 0;) sift_down(index, value, root, count);
+    for (size_t end = count; end-- > 1;) {
+        swap_entries(index, value, 0, end);
+        sift_down(index, value, 0, end);
+    }
+    size_t kept = 0;
+    for (size_t e = 0; e < count;) {
+        index[kept] = index[e];
+        for (value[kept] = value[e++]; e < count && index[e] == index[kept]; e++)
+            value[kept] += value[e];
+        kept += value[kept] != 0;
+    }
+    return kept;
+}
+
+/* ---- Copying lines ---- */
+
+typedef struct copy {
+    const slg_data *data;
+    const int64_t *list; /* the source of each line, or NULL for its own number */
+    size_t width, parts;
+    slg_sparse *X;
+    struct fault {
+        bool found;
+        size_t line, entry;
+    } faults[SLG_MAX_THREADS];
+} copy;
+
+static void copy_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    copy *c = context;
+    const slg_array starts = c->data->starts, indices = c->data->indices, values = c->data->X;
+    const slg_range lines = slg_part(c->X->lines, 1, part, c->parts);
+    const size_t width = c->width;
+    for (size_t i = lines.begin; i < lines.end; i++) {
+        const size_t source = c->list ? (size_t)c->list[i] : i,
+                     end = integer_at(starts, source + 1);
+        uint32_t *index = c->X->index + c->X->begin[i];
+        double *value = c->X->value + c->X->begin[i];
+        size_t count = 0;
+        bool sorted = true;
+        int64_t previous = -1;
+        for (size_t e = integer_at(starts, source); e < end; e++) {
+            const int64_t j = integer_at(indices, e);
+            const double x = value_at(values, e);
+            if ((size_t)j >= width || !(fabs(x) <= SLG_LARGEST_VALUE)) {
+                c->faults[part] = (struct fault){true, source, e};
+                return;
+            }
+            sorted &= j > previous;
+            previous = j;
+            index[count] = (uint32_t)j;
+            value[count] = x;
+            count += x != 0;
+        }
+        c->X->end[i] = c->X->begin[i] + (sorted ? count : sort_and_merge(index, value, count));
+    }
+}
+
+static slg_status refuse(const copy *c, struct fault fault, slg_error *err)
+{
+    const bool by_row = c->data->orientation == SLG_CSR;
+    const int64_t index = integer_at(c->data->indices, fault.entry);
+    if ((size_t)index >= c->width)
+        return slg_fail(
+            err, SLG_EINVAL, "%s %zu of X has the index %" PRId64 ", but there are %zu %s",
+            by_row ? "row" : "column", fault.line, index, c->width, by_row ? "columns" : "rows");
+    return slg_refuse_value(value_at(c->data->X, fault.entry), by_row ? (int64_t)fault.line : index,
+                            by_row ? (size_t)index : fault.line, err);
+}
+
+static slg_status copy_lines(const slg_data *data, const int64_t *list, size_t lines, size_t width,
+                             int threads, slg_arena *arena, slg_sparse *X, slg_error *err)
+{
+    take_lines(X, lines, arena);
+    SLG_TRY(slg_arena_check(arena, err));
+    for (size_t i = 0; i < lines; i++) {
+        const size_t source = list ? (size_t)list[i] : i;
+        X->begin[i + 1] =
+            X->begin[i] + (integer_at(data->starts, source + 1) - integer_at(data->starts, source));
+    }
+    take_entries(X, arena);
+    SLG_TRY(slg_arena_check(arena, err));
+
+    threads = slg_threads_for(threads, COST_OF_AN_ENTRY * (double)X->begin[lines]);
+    copy c = {.data = data, .list = list, .width = width, .parts = threads, .X = X};
+    slg_parallel(threads, c.parts, copy_part, &c);
+    for (size_t part = 0; part < c.parts; part++)
+        if (c.faults[part].found) return refuse(&c, c.faults[part], err);
+    return SLG_OK;
+}
+
+/* ---- Transposing, by a counting sort in which each part has its own counts ---- */
+
+typedef struct transposition {
+    const slg_sparse *X;
+    slg_sparse *T;
+    size_t parts;
+    uint32_t *places; /* parts x width: counts, then places within each line of T */
+} transposition;
+
+static void count_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const transposition *t = context;
+    const slg_range lines = slg_part(t->X->lines, 1, part, t->parts);
+    uint32_t *counts = t->places + part * t->T->lines;
+    for (size_t i = lines.begin; i < lines.end; i++)
+        for (size_t e = t->X->begin[i]; e < t->X->end[i]; e++) counts[t->X->index[e]]++;
+}
+
+static void scatter_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const transposition *t = context;
+    const slg_sparse X = *t->X, T = *t->T;
+    const slg_range lines = slg_part(X.lines, 1, part, t->parts);
+    uint32_t *places = t->places + part * T.lines;
+    for (size_t i = lines.begin; i < lines.end; i++)
+        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++) {
+            const size_t to = T.begin[X.index[e]] + places[X.index[e]]++;
+            T.index[to] = (uint32_t)i;
+            T.value[to] = X.value[e];
+        }
+}
+
+slg_status slg_sparse_transpose(const slg_sparse *X, size_t width, int threads, slg_arena *arena,
+                                slg_sparse *transposed, slg_error *err)
+{
+    const size_t entries = X->begin[X->lines];
+    threads = slg_threads_for(threads, COST_OF_AN_ENTRY * (double)entries);
+    slg_arena scratch = {0};
+    transposition t = {X, transposed, slg_min(threads, 1 + entries / (width + 1)), NULL};
+    t.places = SLG_TAKE(&scratch, uint32_t, t.parts * width);
+    SLG_TRY(slg_arena_check(&scratch, err));
+    take_lines(transposed, width, arena);
+    if (slg_arena_check(arena, NULL) == SLG_OK) {
+        slg_parallel(threads, t.parts, count_part, &t);
+        for (size_t j = 0; j < width; j++) {
+            uint32_t length = 0;
+            for (uint32_t *place = t.places + j; place < t.places + t.parts * width;
+                 place += width) {
+                const uint32_t count = *place;
+                *place = length;
+                length += count;
+            }
+            transposed->begin[j + 1] = transposed->end[j] = transposed->begin[j] + length;
+        }
+        take_entries(transposed, arena);
+    }
+    const slg_status status = slg_arena_check(arena, err);
+    if (status == SLG_OK) slg_parallel(threads, t.parts, scatter_part, &t);
+    slg_arena_free(&scratch);
+    return status;
+}
+
+static slg_status rows_from_columns(const slg_data *data, int threads, slg_arena *arena,
+                                    slg_arena *scratch, slg_sparse *rows, slg_error *err)
+{
+    slg_sparse columns, all;
+    SLG_TRY(copy_lines(data, NULL, data->cols, data->all_rows, threads, scratch, &columns, err));
+    if (!data->subset) return slg_sparse_transpose(&columns, data->rows, threads, arena, rows, err);
+
+    SLG_TRY(slg_sparse_transpose(&columns, data->all_rows, threads, scratch, &all, err));
+    const int64_t entries = (int64_t)all.begin[all.lines];
+    const slg_data by_row = {.starts = slg_vector(all.begin, SLG_I64, (int64_t)all.lines + 1),
+                             .indices = slg_vector(all.index, SLG_I32, entries),
+                             .X = slg_vector(all.value, SLG_F64, entries)};
+    return copy_lines(&by_row, data->subset, data->rows, data->cols, threads, arena, rows, err);
+}
+
+slg_status slg_data_sparse_rows(const slg_data *data, int threads, slg_arena *arena,
+                                slg_sparse *rows, slg_error *err)
+{
+    if (data->orientation == SLG_CSR)
+        return copy_lines(data, data->subset, data->rows, data->cols, threads, arena, rows, err);
+    slg_arena scratch = {0};
+    const slg_status status = rows_from_columns(data, threads, arena, &scratch, rows, err);
+    slg_arena_free(&scratch);
+    return status;
+}

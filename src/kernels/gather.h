@@ -1,0 +1,50 @@
+/* Making tiles: out of the user's matrix, and out of other tiles. */
+#ifndef SLG_KERNELS_GATHER_H
+#define SLG_KERNELS_GATHER_H
+
+#include "kernels/tile.h"
+
+/* Element (i, j) of the tile is row_scale_i (x_rc - centre_j) scale_j, for r = row(i), c = col(j).
+ */
+typedef struct slg_gather {
+    slg_array X;
+    size_t first_row, rows, cols;
+    const int64_t *row_list;      /* row(i), or NULL for first_row + i */
+    const uint32_t *col_list;     /* col(j), or NULL for j */
+    const double *centre, *scale; /* both, or neither for 0 and 1 */
+    const double *row_scale;      /* or NULL for 1 */
+    bool ones;                    /* append a column that is 1 before row_scale */
+} slg_gather;
+
+/* Whether X has its columns, and not its rows, close in memory. Gathered tiles keep that layout. */
+static inline bool slg_lies_by_column(slg_array X)
+{
+    return X.cols > 1 ? X.row_stride == 1 && X.col_stride != 1 : X.row_stride == 1;
+}
+
+/* Elements in a buffer for a gathered tile of at most this shape. */
+static inline size_t slg_tile_room(size_t rows, size_t cols)
+{
+    return (rows + 2 * (size_t)SLG_PAD) * (cols + 2 * (size_t)SLG_PAD);
+}
+
+/* Per column, with d = x - origin: sum_i s_i d, sum_i s_i d^2, and the largest |d| where s_i > 0.
+ * All are padded to a multiple of SLG_PAD. */
+typedef struct slg_moments {
+    const void *origin;
+    void *sum, *squares, *extent;
+} slg_moments;
+
+typedef struct slg_gather_table {
+    slg_tile (*gather)(const slg_gather *request, void *buffer);
+    /* Squares each element of a gathered tile. */
+    void (*square)(const slg_tile *X, void *buffer);
+    /* The tile with a column x_j x_l for each j <= l of a gathered tile, in that order. */
+    slg_tile (*column_products)(const slg_tile *X, void *buffer);
+    /* `weights` is padded, or NULL for 1. */
+    void (*add_moments)(const slg_tile *X, const double *weights, const slg_moments *moments);
+} slg_gather_table;
+
+SLG_KERNEL_FAMILY(slg_gather_table, gather)
+
+#endif

@@ -1,0 +1,23 @@
+/* The matrix products on a dense tile. */
+#ifndef SLG_KERNELS_PRODUCT_H
+#define SLG_KERNELS_PRODUCT_H
+
+#include "kernels/tile.h"
+
+typedef void (*slg_tile_product)(const slg_tile *X, slg_panel in, slg_panel out);
+
+typedef struct slg_product_table {
+    slg_tile_product scores;                      /* out_ki += sum_j in_kj x_ij */
+    slg_tile_product gradient;                    /* out_kj += sum_i in_ki x_ij */
+    void (*gram)(const slg_tile *X, slg_panel G); /* G_jl += sum_i x_ij x_il, at least for l >= j */
+} slg_product_table;
+
+/* Register-blocked, straight on the tile. They need no slg_enter. */
+SLG_KERNEL_FAMILY(slg_product_table, product)
+/* CBLAS, which first packs its operands: that pays only if each is then used many times. */
+SLG_KERNEL_FAMILY(slg_product_table, cblas)
+
+/* The faster of the two for products with this many lines, as measured by bench/kernels. */
+const slg_product_table *slg_fastest_products(slg_type precision, size_t lines);
+
+#endif
