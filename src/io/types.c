@@ -1,0 +1,205 @@
+/* What each column holds: numbers, levels, or nothing to learn from. No column changes its type
+ * because of a stray cell: that is an error. */
+#include "io/bounds.h"
+#include "io/number.h"
+#include "io/quantity.h"
+#include "io/table.h"
+
+enum { FEW_VALUES = 20, ROWS_A_CLASS = 5, FEW_MARKS = 3 };
+
+static slg_status refuse_word(const slg_table *table, const slg_column *column, size_t word,
+                              const char *advice, slg_error *err)
+{
+    const slg_span text = slg_span_of(slg_dictionary_text(&column->words, word));
+    double value = 0;
+    const char other = table->dialect.decimal == ',' ? '.' : ',';
+    const char *decimal = !slg_read_number(text.text, text.length, other, &value) ? ""
+                          : other == ',' ? " (if the comma marks decimals, give --decimal comma)"
+                                         : " (if the point marks decimals, give --decimal point)";
+    return slg_fail_at(table, slg_dictionary_tag(&column->words, word), column, err,
+                       "'%.*s' is not a finite number%s%s", SLG_QUOTE(text), decimal, advice);
+}
+
+static slg_status refuse_continuous(const slg_table *table, const slg_column *column,
+                                    slg_error *err)
+{
+    return slg_fail_at(
+        table, 0, column, err,
+        "this target looks continuous, with over %d values and under %d rows each. "
+        "Choose a column of classes with --target, or name this one in --categorical",
+        FEW_VALUES, ROWS_A_CLASS);
+}
+
+/* The words of a column that are not numbers. */
+typedef struct strays {
+    size_t distinct, uses, first;
+    size_t numbers, distinct_numbers; /* the other cells; the second may be too high */
+} strays;
+
+static strays find_strays(const slg_table *table, const slg_column *column, const slg_tally *tally)
+{
+    strays found = {
+        .first = SLG_NONE, .numbers = tally->numbers, .distinct_numbers = tally->numbers};
+    for (size_t w = 0; w < column->words.count; w++) {
+        const char *word = slg_dictionary_text(&column->words, w);
+        double value = 0;
+        if (slg_read_number(word, strlen(word), table->dialect.decimal, &value)) {
+            found.numbers += tally->uses[w];
+            found.distinct_numbers++;
+        } else {
+            if (found.distinct++ == 0) found.first = w;
+            found.uses += tally->uses[w];
+        }
+    }
+    return found;
+}
+
+/* Fails unless a column with words in it is plainly one of text. */
+static slg_status check_words(const slg_table *table, const slg_column *column,
+                              const slg_tally *tally, slg_error *err)
+{
+    const strays s = find_strays(table, column, tally);
+    if (s.distinct == 0) return SLG_OK;
+    slg_quantities quantities;
+    SLG_TRY(
+        slg_find_quantities(&column->words, tally->uses, table->dialect.decimal, &quantities, err));
+    if (quantities.uses > 0 &&
+        (2 * quantities.uses > quantities.examined || 20 * quantities.uses >= 19 * s.uses))
+        return refuse_word(table, column, quantities.first,
+                           ". Write dates and amounts as plain numbers, or name the column in "
+                           "--drop or --categorical",
+                           err);
+    const bool mostly_numbers = s.numbers >= 19 * s.uses || (s.uses == 1 && s.numbers > 3);
+    const bool marked_numbers = s.distinct_numbers > FEW_VALUES && s.distinct <= FEW_MARKS;
+    if (!mostly_numbers && !marked_numbers) return SLG_OK;
+    return refuse_word(table, column, s.first,
+                       ", in a column of numbers. Correct it, list it in --na if it means missing, "
+                       "or name the column in --drop or --categorical",
+                       err);
+}
+
+/* Replaces each number by the word that spells it; gives up after `limit` different ones. */
+static slg_status spell_numbers(slg_table *table, slg_column *column, size_t limit, bool *done,
+                                slg_error *err)
+{
+    slg_dictionary values = {0};
+    *done = true;
+    for (size_t i = 0; *done && i < table->rows; i++) {
+        double *cell = slg_row(table, i) + column->slot;
+        if (isnan(*cell)) continue;
+        const size_t known = slg_dictionary_find(&values, cell, sizeof *cell);
+        const size_t word = known != SLG_NONE
+                                ? slg_dictionary_tag(&values, known)
+                                : slg_dictionary_put(&column->words, slg_spell_number(*cell).text,
+                                                     slg_line_of(table, i));
+        if (known == SLG_NONE)
+            *done =
+                slg_dictionary_add(&values, cell, sizeof *cell, word) < limit && word != SLG_NONE;
+        *cell = slg_word_cell(word);
+    }
+    const slg_status status = slg_dictionary_check(&values, err);
+    slg_dictionary_free(&values);
+    return status == SLG_OK ? slg_dictionary_check(&column->words, err) : status;
+}
+
+/* Turns the words of a column into its sorted levels. */
+static slg_status make_levels(slg_table *table, slg_column *column, const slg_tally *tally,
+                              slg_error *err)
+{
+    const size_t count = column->words.count;
+    size_t *uses = SLG_TAKE(&table->batch_arena, size_t, count); /* 0 for spelled numbers */
+    slg_spellings spellings = {&column->words, uses, table->layout.letter_case,
+                               .level_of = SLG_TAKE(&table->batch_arena, size_t, count)};
+    SLG_TRY(slg_arena_check(&table->batch_arena, err));
+    memcpy(uses, tally->uses, tally->words * sizeof *uses);
+    slg_dictionary levels = {0};
+    slg_status status = slg_levels_gather(&spellings, &levels, err);
+    if (status == SLG_OK && spellings.clash[0] != SLG_NONE)
+        status =
+            slg_fail_at(table, slg_dictionary_tag(&column->words, spellings.clash[1]), column, err,
+                        "'%.60s' and '%.60s' differ only in case, which may carry meaning; give "
+                        "--case fold to join such levels, or --case keep",
+                        slg_dictionary_text(&column->words, spellings.clash[1]),
+                        slg_dictionary_text(&column->words, spellings.clash[0]));
+    slg_dictionary_free(&column->words);
+    column->words = levels;
+    for (size_t i = 0; status == SLG_OK && i < table->rows; i++) {
+        double *cell = slg_row(table, i) + column->slot;
+        if (!slg_is_missing(*cell)) *cell = slg_word_cell(spellings.level_of[slg_word_in(*cell)]);
+    }
+    return status;
+}
+
+static slg_status settle_labels(slg_table *table, slg_column *column, const slg_tally *tally,
+                                slg_error *err)
+{
+    const bool learning = table->purpose == SLG_LEARN;
+    if (learning && !column->categorical && column->words.count > 0)
+        SLG_TRY(check_words(table, column, tally, err));
+    /* One rank's share says too little about the whole. */
+    const bool doubted = learning && !column->categorical && !slg_is_shared_libsvm(table) &&
+                         !slg_setting(&table->reader->positive);
+    size_t limit = SLG_MAX_CLASSES;
+    const size_t plausible = (table->rows - tally->missing) / ROWS_A_CLASS;
+    if (doubted && plausible < limit) limit = plausible > FEW_VALUES ? plausible : FEW_VALUES;
+    bool within = true;
+    SLG_TRY(spell_numbers(table, column, limit, &within, err));
+    if (within && learning && column->words.count <= SLG_MAX_LEVELS)
+        SLG_TRY(make_levels(table, column, tally, err));
+    if (within && column->words.count <= limit) return SLG_OK;
+    if (limit < SLG_MAX_CLASSES) return refuse_continuous(table, column, err);
+    return slg_fail_at(table, 0, column, err,
+                       "this target has more than the limit of %d classes; is it continuous?",
+                       SLG_MAX_CLASSES);
+}
+
+static slg_status settle_feature(slg_table *table, slg_column *column, const slg_tally *tally,
+                                 slg_error *err)
+{
+    const size_t cells = table->rows - tally->missing;
+    bool yes = false;
+    if (cells == 0) column->left_out = SLG_NO_VALUES;
+    if (cells == 0) return SLG_OK;
+    if (!column->categorical && column->words.count == 0) {
+        if (!column->chosen) SLG_TRY(slg_is_identifier(table, column, &yes, err));
+        if (yes) column->left_out = SLG_IDENTIFIER;
+        return SLG_OK;
+    }
+    if (!column->categorical) SLG_TRY(check_words(table, column, tally, err));
+    column->categorical = true;
+    SLG_TRY(spell_numbers(table, column, SLG_MAX_LEVELS, &yes, err));
+    if (!column->chosen && slg_is_free_text(column->words.count, cells))
+        column->left_out = SLG_FREE_TEXT;
+    else if (yes && column->words.count <= SLG_MAX_LEVELS)
+        return make_levels(table, column, tally, err);
+    else
+        return slg_fail_at(table, 0, column, err, "it has more than the limit of %d levels",
+                           SLG_MAX_LEVELS);
+    slg_dictionary_free(&column->words);
+    return SLG_OK;
+}
+
+static slg_status settle_column(slg_table *table, slg_column *column, const slg_tally *tally,
+                                slg_error *err)
+{
+    if (slg_holds_labels(table, column)) return settle_labels(table, column, tally, err);
+    if (column->role == SLG_FEATURE && table->purpose == SLG_LEARN)
+        return settle_feature(table, column, tally, err);
+    bool done = true;
+    if (column->role == SLG_FEATURE && column->categorical)
+        return tally->numbers > 0 ? spell_numbers(table, column, SLG_NONE, &done, err) : SLG_OK;
+    if (column->words.count == 0) return SLG_OK;
+    return refuse_word(table, column, 0,
+                       column->role == SLG_FEATURE
+                           ? ", as the model needs here; list it in --na if it means missing"
+                           : "",
+                       err);
+}
+
+slg_status slg_settle_types(slg_table *table, slg_error *err)
+{
+    SLG_TRY(slg_tally_rows(table, (slg_array){0}, &table->batch_arena, &table->tallies, err));
+    for (size_t slot = 0; slot < slg_stride(table); slot++)
+        SLG_TRY(settle_column(table, table->slots[slot], &table->tallies[slot], err));
+    return SLG_OK;
+}
