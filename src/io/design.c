@@ -104,7 +104,7 @@ slg_status slg_table_encode(const slg_table *table, slg_array train_rows, slg_ar
     slg_design *design = calloc(1, sizeof *design);
     if (!design) return slg_out_of_memory(err);
     design->table = table;
-    design->folds = (slg_folds){make_fold, release_fold, design};
+    design->folds = (slg_folds){.make = make_fold, .release = release_fold, .context = design};
     slg_status status = encode(design, train_rows, test_rows, (slg_array){0}, err);
     if (status == SLG_OK) status = describe(design, err);
     if (status == SLG_OK) *out = design;

@@ -3,7 +3,7 @@
 #define SLG_IO_GRID_H
 
 #include "io/cells.h"
-#include "io/reader.h"
+#include "io/source.h"
 
 enum { SLG_GRID_RECORDS = 256 };
 
