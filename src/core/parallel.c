@@ -8,6 +8,7 @@
 
 /* Waking a thread and merging its result costs about as much as this many flops. */
 static const double FLOPS_PER_THREAD = 2e5;
+enum { CHUNK_ELEMENTS = 1 << 14 };
 
 /* BLAS's thread count and buffers belong to the process, so concurrent calls share this record. */
 static struct {
@@ -81,6 +82,41 @@ void slg_parallel(int threads, size_t count, slg_task body, void *context)
         in_scope = was_scoped;
         (void)fesetenv(&host_environment);
     }
+}
+
+size_t slg_chunk_count(size_t elements)
+{
+    size_t chunks = 1;
+    while (chunks < SLG_MAX_CHUNKS && chunks * CHUNK_ELEMENTS < elements) chunks *= 2;
+    return chunks;
+}
+
+typedef struct chunked_sum {
+    slg_chunk_term term;
+    const void *context;
+    size_t count, chunks, parts;
+    double sums[SLG_MAX_CHUNKS];
+} chunked_sum;
+
+static void sum_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    chunked_sum *s = context;
+    const slg_range chunks = slg_part(s->chunks, 1, part, s->parts);
+    for (size_t c = chunks.begin; c < chunks.end; c++)
+        s->sums[c] = s->term(s->context, slg_part(s->count, 8, c, s->chunks));
+}
+
+double slg_sum_chunks(int threads, size_t count, size_t width, slg_chunk_term term,
+                      const void *context)
+{
+    const size_t chunks = slg_chunk_count(count * width);
+    if (chunks == 1) return term(context, (slg_range){0, count});
+    chunked_sum s = {term, context, count, chunks, slg_min(threads, chunks), {0}};
+    slg_parallel(threads, s.parts, sum_part, &s);
+    double sum = 0;
+    for (size_t c = 0; c < chunks; c++) sum += s.sums[c];
+    return sum;
 }
 
 void slg_enter(slg_scope *scope, int requested_threads)

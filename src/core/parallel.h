@@ -28,6 +28,16 @@ typedef struct slg_range {
 /* Part `part` of 0..count-1 cut into `parts` even pieces, at multiples of `grain`. */
 slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts);
 
+/* Work on a long array goes in chunks that depend on its length alone, so that a sum over them has
+ * the same bits on every rank, whatever its threads. */
+enum { SLG_MAX_CHUNKS = 64 };
+size_t slg_chunk_count(size_t elements);
+
+/* The sum of `term` over the chunks of 0..count-1, where each index stands for `width` elements. */
+typedef double (*slg_chunk_term)(const void *context, slg_range range);
+double slg_sum_chunks(int threads, size_t count, size_t width, slg_chunk_term term,
+                      const void *context);
+
 /* Brackets a public call that uses BLAS: masks floating-point traps, makes BLAS single-threaded,
  * and puts both back. Scopes nest, also from inside tasks. */
 typedef struct slg_scope {

@@ -44,3 +44,22 @@ slg_status slg_ranks_agree(const slg_ranks *ranks, slg_status status, slg_error 
     const slg_status shared = (slg_status)broadcast[LENGTH];
     return slg_fail(err, shared != SLG_OK ? shared : SLG_ECOMM, "rank %d: %s", speaker, message);
 }
+
+slg_status slg_ranks_gather(const slg_ranks *ranks, const double *values, size_t count,
+                            slg_arena *arena, slg_gathered *all, slg_error *err)
+{
+    const int size = slg_distributed(ranks) ? ranks->size : 1, rank = size > 1 ? ranks->rank : 0;
+    double *counts = SLG_TAKE(arena, double, size);
+    SLG_TRY(slg_ranks_check(ranks, arena, err));
+    counts[rank] = (double)count;
+    SLG_TRY(slg_ranks_sum(ranks, counts, size, err));
+    *all = (slg_gathered){0};
+    for (int r = 0; r < size; r++) {
+        if (r == rank) all->before = all->count;
+        all->count += (size_t)counts[r];
+    }
+    all->values = SLG_TAKE(arena, double, all->count);
+    SLG_TRY(slg_ranks_check(ranks, arena, err));
+    for (size_t i = 0; i < count; i++) all->values[all->before + i] = values[i];
+    return slg_ranks_sum(ranks, all->values, all->count, err);
+}

@@ -2,7 +2,7 @@
 #ifndef SLG_CORE_RANKS_H
 #define SLG_CORE_RANKS_H
 
-#include "core/error.h"
+#include "core/arena.h"
 
 #include <stdbool.h>
 
@@ -20,5 +20,23 @@ slg_status slg_ranks_sum(const slg_ranks *ranks, double *buffer, size_t count, s
 /* Gives every rank the status and message of the lowest rank that failed. Call it after anything
  * that can fail on one rank alone and before the next sum, or the others would wait forever. */
 slg_status slg_ranks_agree(const slg_ranks *ranks, slg_status status, slg_error *err);
+
+/* Every rank's `count` numbers, in rank order; `before` is how many come from lower ranks. */
+typedef struct slg_gathered {
+    double *values;
+    size_t count, before;
+} slg_gathered;
+
+slg_status slg_ranks_gather(const slg_ranks *ranks, const double *values, size_t count,
+                            slg_arena *arena, slg_gathered *all, slg_error *err);
+
+/* slg_arena_check, agreed between the ranks. */
+static inline slg_status slg_ranks_check(const slg_ranks *ranks, const slg_arena *arena,
+                                         slg_error *err)
+{
+    const slg_status status = slg_arena_check(arena, err);
+    const slg_status agreed = slg_ranks_agree(ranks, status, err);
+    return agreed != SLG_OK ? agreed : status;
+}
 
 #endif

@@ -151,7 +151,7 @@ static vec softmax_curve(const slg_rows *rows, size_t i, real *v, size_t q, size
         const vec weight = s * vload_doubles(p + k * SLG_PAD);
         const vec change = (vload(v + k * stride) - mean) - excess;
         vstore(v + k * stride, weight * change);
-        reach = vmax(reach, vwhere(weight > 0, -change));
+        reach = vmax(reach, vwhere(weight > 0, change));
     }
     return reach;
 }

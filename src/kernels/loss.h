@@ -22,7 +22,7 @@ typedef struct slg_loss_table {
      * Probabilities too small to matter in this precision become exactly 0. */
     double (*residuals)(const slg_rows *rows, slg_panel z);
     /* Turns changes of score v into changes of residual, s (diag p - p p') v. Returns their reach:
-     * the largest relative fall in any probability, to first order. */
+     * the largest relative fall in any probability along -v, to first order. */
     double (*curve)(const slg_rows *rows, slg_panel v);
     /* out <- s p (1 - p), the diagonal of each row's Hessian. */
     void (*variances)(const slg_rows *rows, slg_panel out);

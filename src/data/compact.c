@@ -1,0 +1,155 @@
+/* Fewer columns for sparse data. Empty ones go. Under an L2 penalty, the columns that occur in one
+ * row and no other have coefficients in proportion to their values there, so one column that holds
+ * the norm of those values stands for them all. */
+#include "core/numbers.h"
+#include "core/parallel.h"
+#include "data/design.h"
+
+#include <math.h>
+
+static const uint32_t LONE = UINT32_MAX;
+
+typedef struct compaction {
+    slg_design *design;
+    size_t parts;
+    uint8_t *uses;     /* parts x the user's columns: 0, 1, or 2 for more */
+    uint32_t *feature; /* of each of the user's columns, or LONE */
+    struct {
+        size_t entries, rows; /* that are or have lone columns; then where each part's go */
+    } lone[SLG_MAX_THREADS];
+} compaction;
+
+static slg_range rows_of(const compaction *c, size_t part)
+{
+    return slg_part(c->design->rows, 1, part, c->parts);
+}
+
+static void count_uses(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const compaction *c = context;
+    const slg_sparse X = c->design->by_row;
+    uint8_t *uses = c->uses + part * c->design->data->cols;
+    for (size_t i = rows_of(c, part).begin, last = rows_of(c, part).end; i < last; i++)
+        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++)
+            uses[X.index[e]] += uses[X.index[e]] < 2;
+}
+
+static void count_lone(void *context, size_t part, int worker)
+{
+    (void)worker;
+    compaction *c = context;
+    const slg_sparse X = c->design->by_row;
+    size_t entries = 0, rows = 0;
+    for (size_t i = rows_of(c, part).begin, last = rows_of(c, part).end; i < last; i++) {
+        const size_t before = entries;
+        for (size_t e = X.begin[i]; e < X.end[i]; e++) entries += c->uses[X.index[e]] == 1;
+        rows += entries > before;
+    }
+    c->lone[part].entries = entries;
+    c->lone[part].rows = rows;
+}
+
+/* Turns the values in `share` into shares of their norm, which it returns. */
+static double fold(slg_source *sources, size_t count, uint32_t feature)
+{
+    double largest = 0, squares = 0;
+    for (size_t s = 0; s < count; s++)
+        largest = fabs(sources[s].share) > largest ? fabs(sources[s].share) : largest;
+    for (size_t s = 0; s < count; s++)
+        squares += (sources[s].share / largest) * (sources[s].share / largest);
+    const double norm = largest * sqrt(squares);
+    for (size_t s = 0; s < count; s++) {
+        sources[s].feature = feature;
+        sources[s].share /= norm;
+    }
+    return norm;
+}
+
+static void renumber(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const compaction *c = context;
+    const slg_sparse X = c->design->by_row;
+    slg_source *sources = c->design->sources + c->lone[part].entries;
+    uint32_t next_feature = (uint32_t)c->lone[part].rows;
+    for (size_t i = rows_of(c, part).begin, last = rows_of(c, part).end; i < last; i++) {
+        size_t kept = X.begin[i], lone = 0;
+        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++) {
+            const uint32_t feature = c->feature[X.index[e]];
+            if (feature == LONE) {
+                sources[lone++] = (slg_source){X.index[e], 0, X.value[e]};
+            } else {
+                X.index[kept] = feature;
+                X.value[kept++] = X.value[e];
+            }
+        }
+        if (lone > 0) {
+            X.value[kept] = fold(sources, lone, next_feature);
+            X.index[kept++] = next_feature++;
+            sources += lone;
+        }
+        X.end[i] = kept;
+    }
+}
+
+static slg_status merge_uses(compaction *c, slg_arena *scratch, slg_error *err)
+{
+    const size_t n = c->design->data->cols;
+    uint8_t *restrict uses = c->uses;
+    for (size_t part = 1; part < c->parts; part++)
+        for (size_t j = 0; j < n; j++) uses[j] += c->uses[part * n + j];
+    const slg_ranks *ranks = &c->design->plan.ranks;
+    if (!slg_distributed(ranks)) return SLG_OK;
+
+    double *sums = SLG_TAKE(scratch, double, n);
+    SLG_TRY(slg_ranks_check(ranks, scratch, err));
+    for (size_t j = 0; j < n; j++) sums[j] = uses[j];
+    SLG_TRY(slg_ranks_sum(ranks, sums, n, err));
+    for (size_t j = 0; j < n; j++) uses[j] = sums[j] > 0 ? 2 : 0; /* so nothing is folded */
+    return SLG_OK;
+}
+
+static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err)
+{
+    const size_t n = design->data->cols, entries = design->by_row.begin[design->rows];
+    const int threads = slg_threads_for(design->plan.threads, 50 * (double)entries);
+    compaction c = {.design = design, .parts = slg_min(threads, 1 + 8 * entries / (n + 1))};
+    c.uses = SLG_TAKE(scratch, uint8_t, c.parts * n);
+    c.feature = SLG_TAKE(scratch, uint32_t, n);
+    SLG_TRY(slg_ranks_check(&design->plan.ranks, scratch, err));
+    slg_parallel(threads, c.parts, count_uses, &c);
+    SLG_TRY(merge_uses(&c, scratch, err));
+
+    for (size_t j = 0; j < n; j++) design->source_count += c.uses[j] > 0;
+    design->sources = SLG_TAKE(&design->arena, slg_source, design->source_count);
+    SLG_TRY(slg_ranks_check(&design->plan.ranks, &design->arena, err));
+    size_t sources = 0;
+    for (size_t j = 0; j < n; j++) {
+        if (c.uses[j] == 0) continue;
+        const bool lone = design->plan.fold && c.uses[j] == 1;
+        c.feature[j] = lone ? LONE : (uint32_t)sources;
+        design->sources[sources] = (slg_source){(uint32_t)j, (uint32_t)sources, 1};
+        sources += !lone;
+    }
+
+    design->cols = sources;
+    if (sources < design->source_count) slg_parallel(threads, c.parts, count_lone, &c);
+    for (size_t part = 0; part < c.parts; part++) {
+        const size_t part_entries = c.lone[part].entries, part_rows = c.lone[part].rows;
+        c.lone[part].entries = sources;
+        c.lone[part].rows = design->cols;
+        sources += part_entries;
+        design->cols += part_rows;
+    }
+    slg_parallel(threads, c.parts, renumber, &c);
+    return SLG_OK;
+}
+
+slg_status slg_design_compact(slg_design *design, slg_error *err)
+{
+    slg_arena scratch = {0};
+    const slg_status status = compact(design, &scratch, err);
+    slg_arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,76 @@
+/* The design matrix: the user's columns as the objective sees them,
+ *
+ *     x~_j = (x_j - centre_j) scale_j,
+ *
+ * so that 1000 + 0.01 x and 1e-6 x fit as well as x. Scales are powers of two, which cost no bits.
+ * Sparse data loses its empty columns. */
+#ifndef SLG_DATA_DESIGN_H
+#define SLG_DATA_DESIGN_H
+
+#include "core/ranks.h"
+#include "data/data.h"
+
+typedef struct slg_design_plan {
+    const double *weights; /* padded, with mean 1; or NULL */
+    bool centre, scale;    /* centring needs an intercept to absorb it */
+    bool fold;             /* sparse: merge the columns that occur in the same row and no other */
+    int threads;
+    slg_ranks ranks;
+} slg_design_plan;
+
+/* A column of the user's is `share` times column `feature` of the design, before scaling. */
+typedef struct slg_source {
+    uint32_t column, feature;
+    double share;
+} slg_source;
+
+typedef struct slg_design {
+    const slg_data *data;
+    slg_design_plan plan;
+    size_t rows, cols;            /* this rank's rows */
+    size_t first_row;             /* the rows on lower ranks */
+    double all_rows, all_entries; /* over all ranks: decisions go by these */
+
+    double *centre, *scale;   /* scale is 0 for a column that the intercept makes idle */
+    double *mean, *deviation; /* weighted, in the user's units */
+    double *extent;           /* at least the largest |x~| */
+    double off_centre;        /* the largest |centre scale| */
+
+    bool sparse;
+    slg_sparse by_row, by_column; /* x~; the columns only after slg_design_need_columns */
+    slg_source *sources;          /* NULL if the columns are the user's */
+    size_t source_count;
+    slg_arena arena;
+} slg_design;
+
+/* Checks every value. `design` must be freed even if this fails. */
+slg_status slg_design_create(slg_design *design, const slg_data *data, slg_design_plan plan,
+                             slg_error *err);
+void slg_design_free(slg_design *design);
+slg_status slg_design_need_columns(slg_design *design, slg_error *err);
+
+static inline size_t slg_design_source_count(const slg_design *design)
+{
+    return design->sources ? design->source_count : design->cols;
+}
+
+static inline slg_source slg_design_source(const slg_design *design, size_t i)
+{
+    return design->sources ? design->sources[i] : (slg_source){(uint32_t)i, (uint32_t)i, 1};
+}
+
+/* Whether dense tiles may be lent as they are, leaving the caller to apply centre and scale to the
+ * coefficients. That loses digits to cancellation, so it needs columns that lie near 0. */
+bool slg_design_lends(const slg_design *design, slg_type precision);
+/* A request that gathers these rows of x~ from dense data. */
+slg_gather slg_design_gather(const slg_design *design, size_t first, size_t rows);
+
+/* ---- Between the files of this folder ---- */
+
+/* Sets mean, deviation and extent (about the mean, in the user's units), and makes centre non-zero
+ * where a column can be centred. */
+slg_status slg_design_measure(slg_design *design, slg_error *err);
+/* Renumbers the columns of by_row without the empty ones, and folds; sets cols and sources. */
+slg_status slg_design_compact(slg_design *design, slg_error *err);
+
+#endif

@@ -1,0 +1,188 @@
+/* Column statistics in one pass, which is also the check for NaN. Sums are of the distances from
+ * one row of the data, the origin, so that a large mean does not cancel the variance away. */
+#include "core/numbers.h"
+#include "core/parallel.h"
+#include "data/design.h"
+
+#include <math.h>
+
+typedef struct survey {
+    slg_design *design;
+    size_t parts, room, tile_rows;
+    double *origin;
+    double *sums; /* for each part: sum, squares, extent; `room` of each */
+    double *tiles;
+} survey;
+
+static double weight_of(const slg_design *design, size_t i)
+{
+    return design->plan.weights ? design->plan.weights[i] : 1;
+}
+
+static slg_moments moments_of(const survey *s, size_t part)
+{
+    double *sums = s->sums + 3 * s->room * part;
+    return (slg_moments){s->origin, sums, sums + s->room, sums + 2 * s->room};
+}
+
+static void survey_dense(void *context, size_t part, int worker)
+{
+    const survey *s = context;
+    const slg_data *data = s->design->data;
+    const slg_gather_table *kernels = slg_gather_kernels(slg_best_isa(), SLG_F64);
+    const slg_moments moments = moments_of(s, part);
+    const slg_range rows = slg_part(data->rows, SLG_PAD, part, s->parts);
+    const double *weights = s->design->plan.weights;
+    for (size_t i = rows.begin; i < rows.end; i += s->tile_rows) {
+        const size_t count = slg_min(s->tile_rows, rows.end - i);
+        const slg_gather request = slg_data_gather(data, i, count);
+        const slg_tile tile =
+            s->tiles ? kernels->gather(&request,
+                                       s->tiles + worker * slg_tile_room(s->tile_rows, data->cols))
+                     : slg_data_lend(data, i, count);
+        kernels->add_moments(&tile, weights ? weights + i : NULL, &moments);
+    }
+}
+
+/* The origin is 0 in any column that has zeros, so they add nothing. */
+static void survey_sparse(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const survey *s = context;
+    const slg_sparse X = s->design->by_row;
+    const slg_moments moments = moments_of(s, part);
+    double *sum = moments.sum, *squares = moments.squares, *extent = moments.extent;
+    const slg_range rows = slg_part(X.lines, 1, part, s->parts);
+    for (size_t i = rows.begin; i < rows.end; i++) {
+        const double weight = weight_of(s->design, i);
+        for (size_t e = X.begin[i]; weight > 0 && e < X.end[i]; e++) {
+            const size_t j = X.index[e];
+            const double d = X.value[e] - (s->origin ? s->origin[j] : 0);
+            sum[j] += weight * d;
+            squares[j] += weight * d * d;
+            extent[j] = fabs(d) > extent[j] ? fabs(d) : extent[j];
+        }
+    }
+}
+
+/* The first row with any weight, on the lowest rank that has one. */
+static slg_status choose_origin(survey *s, slg_arena *scratch, slg_error *err)
+{
+    const slg_design *design = s->design;
+    size_t i = 0;
+    while (i < design->rows && weight_of(design, i) == 0) i++;
+    const double has_row = 1;
+    slg_gathered all;
+    SLG_TRY(slg_ranks_gather(&design->plan.ranks, &has_row, i < design->rows, scratch, &all, err));
+    if (i < design->rows && all.before == 0) {
+        const slg_sparse X = design->by_row;
+        for (size_t j = 0; !design->sparse && j < design->cols; j++)
+            s->origin[j] = slg_at(design->data->X, slg_data_row(design->data, i), (int64_t)j);
+        for (size_t e = design->sparse ? X.begin[i] : 0; design->sparse && e < X.end[i]; e++)
+            s->origin[X.index[e]] = X.value[e];
+    }
+    return slg_ranks_sum(&design->plan.ranks, s->origin, design->cols, err);
+}
+
+static bool row_has(const slg_sparse *X, size_t i, size_t j)
+{
+    size_t low = X->begin[i], high = X->end[i];
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (X->index[middle] < j) low = middle + 1;
+        else high = middle;
+    }
+    return low < X->end[i] && X->index[low] == j;
+}
+
+/* Only a sparse column without zeros can be centred in place; any other has a mean of at most
+ * sqrt(rows) deviations, which does no harm. */
+static slg_status keep_full_columns(survey *s, slg_error *err)
+{
+    slg_design *design = s->design;
+    double *gaps = design->centre;
+    for (size_t j = 0; j < design->cols; j++) {
+        if (s->origin[j] == 0) continue;
+        for (size_t i = 0; i < design->rows && gaps[j] == 0; i++)
+            gaps[j] = weight_of(design, i) > 0 && !row_has(&design->by_row, i, j);
+    }
+    SLG_TRY(slg_ranks_sum(&design->plan.ranks, gaps, design->cols, err));
+    bool any = false;
+    for (size_t j = 0; j < design->cols; j++) {
+        if (s->origin[j] == 0) continue;
+        if (gaps[j] > 0) s->origin[j] = 0;
+        design->centre[j] = s->origin[j];
+        any = any || s->origin[j] != 0;
+    }
+    if (!any) s->origin = NULL;
+    return SLG_OK;
+}
+
+static double merge_parts(const void *context, slg_range columns)
+{
+    const survey *s = context;
+    double *sum = s->sums, *squares = sum + s->room, *extent = squares + s->room, total = 0;
+    for (size_t j = columns.begin; j < columns.end; j++) {
+        for (const double *other = sum + 3 * s->room; other < sum + 3 * s->room * s->parts;
+             other += 3 * s->room) {
+            sum[j] += other[j];
+            squares[j] += other[s->room + j];
+            if (other[2 * s->room + j] > extent[j]) extent[j] = other[2 * s->room + j];
+        }
+        total += !isfinite(squares[j]) ||
+                 extent[j] + (s->origin ? fabs(s->origin[j]) : 0) > SLG_LARGEST_VALUE;
+    }
+    return total;
+}
+
+static double conclude(const void *context, slg_range columns)
+{
+    const survey *s = context;
+    const slg_design *design = s->design;
+    const double *sum = s->sums, *squares = sum + s->room, *extent = squares + s->room;
+    for (size_t j = columns.begin; j < columns.end; j++) {
+        const double shift = sum[j] / design->all_rows;
+        const double variance = squares[j] / design->all_rows - shift * shift;
+        design->mean[j] = (s->origin ? s->origin[j] : 0) + shift;
+        design->deviation[j] = variance > 1e-290 ? sqrt(variance) : extent[j] / 2; /* underflow */
+        design->extent[j] = extent[j] + fabs(shift);
+        if (!design->sparse) design->centre[j] = 1;
+    }
+    return 0;
+}
+
+static slg_status measure(slg_design *design, slg_arena *scratch, slg_error *err)
+{
+    const slg_ranks *ranks = &design->plan.ranks;
+    const size_t n = design->cols;
+    const double entries =
+        design->sparse ? (double)design->by_row.begin[design->rows] : (double)(design->rows * n);
+    const int threads = slg_threads_for(design->plan.threads, 20 * entries);
+    survey s = {.design = design, .room = slg_round_up(n, SLG_PAD)};
+    s.parts = slg_min(threads, 1 + (size_t)(entries / (4.0 * (double)n + 1)));
+    s.tile_rows = slg_lies_by_column(design->data->X) && n < 4096 ? 256 : SLG_PAD;
+    s.origin = SLG_TAKE(scratch, double, s.room);
+    s.sums = SLG_TAKE(scratch, double, 3 * s.room * s.parts);
+    if (!design->sparse && !slg_data_can_lend(design->data, SLG_F64))
+        s.tiles = SLG_TAKE(scratch, double, s.parts *slg_tile_room(s.tile_rows, n));
+    SLG_TRY(slg_ranks_check(ranks, scratch, err));
+
+    SLG_TRY(choose_origin(&s, scratch, err));
+    if (design->sparse) SLG_TRY(keep_full_columns(&s, err));
+    slg_parallel((int)s.parts, s.parts, design->sparse ? survey_sparse : survey_dense, &s);
+    const bool suspect = slg_sum_chunks(threads, n, 3, merge_parts, &s) > 0 && !design->sparse;
+    SLG_TRY(slg_ranks_agree(
+        ranks, suspect ? slg_data_find_bad_value(design->data, SLG_LARGEST_VALUE, err) : SLG_OK,
+        err));
+    SLG_TRY(slg_ranks_sum(ranks, s.sums, 3 * s.room, err)); /* a sum of extents is a bound too */
+    slg_sum_chunks(threads, n, 6, conclude, &s);
+    return SLG_OK;
+}
+
+slg_status slg_design_measure(slg_design *design, slg_error *err)
+{
+    slg_arena scratch = {0};
+    const slg_status status = measure(design, &scratch, err);
+    slg_arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Cholesky factors of matrices that may be badly scaled or singular: the matrix is scaled to a unit
+ * diagonal, and the least multiple of I that its rounding errors call for is added. */
+#ifndef SLG_SOLVERS_CHOLESKY_H
+#define SLG_SOLVERS_CHOLESKY_H
+
+#include <softlogit.h>
+#include <stdbool.h>
+
+typedef struct slg_cholesky {
+    size_t order;
+    double *matrix; /* the upper triangle, row-major; then the factor. The rest is scratch. */
+    double *unit;   /* 2 x order: 1 / sqrt(diagonal), and scratch */
+    bool blurred;   /* the addition hides some direction's own curvature */
+} slg_cholesky;
+
+/* `precision` is that in which the matrix was summed. */
+void slg_cholesky_factor(slg_cholesky *c, slg_type precision);
+/* x <- matrix^-1 x, for x with this stride. One caller at a time. */
+void slg_cholesky_solve(const slg_cholesky *c, double *x, size_t stride);
+
+#endif

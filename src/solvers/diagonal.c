@@ -1,0 +1,148 @@
+/* The centred diagonal. For one class, with m_j the mean of column j under the curvature weights,
+ * the columns x_j - m_j are orthogonal to the intercept, and M is the Hessian's diagonal in them.
+ * The centring is in the algebra alone, so sparse columns stay sparse. */
+#include "solvers/preconditioner.h"
+#include "solvers/vectors.h"
+
+typedef struct application {
+    const slg_preconditioner *M;
+    const double *in;
+    double *out;
+    size_t chunks, parts;
+    double *sums; /* for each chunk: in' out, then sum_j m_jk out_jk for each class */
+} application;
+
+static double invert(const void *context, slg_range features)
+{
+    const slg_preconditioner *M = context;
+    const slg_objective *objective = M->objective;
+    const size_t q = objective->q;
+    const double *intercept =
+        objective->intercept ? M->inverse + objective->design->cols * q : NULL;
+    for (size_t j = features.begin; j < features.end; j++)
+        for (size_t k = 0, at = j * q; k < q; k++, at++) {
+            const double first = intercept ? M->mean[at] : 0, second = M->inverse[at];
+            M->mean[at] = intercept ? first * intercept[k] : 0;
+            const double variance = second - first * M->mean[at], least = 1e-6 * second;
+            const double curvature =
+                (variance > least ? variance : least) + objective->penalty.l2[j];
+            M->inverse[at] = curvature > 1e-300 ? 1 / curvature : 1;
+        }
+    return 0;
+}
+
+slg_status slg_diagonal_build(slg_preconditioner *M, slg_error *err)
+{
+    slg_objective *objective = M->objective;
+    if (!M->inverse) {
+        M->mean =
+            SLG_TAKE(&M->arena, double, objective->dim + SLG_MAX_CHUNKS * (objective->q + SLG_PAD));
+        M->inverse = SLG_TAKE(&M->arena, double, objective->dim);
+        SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), &M->arena, err));
+    }
+    SLG_TRY(
+        slg_objective_moments(objective, objective->intercept ? M->mean : NULL, M->inverse, err));
+    const size_t n = objective->design->cols;
+    for (size_t at = n * objective->q; at < objective->dim; at++)
+        M->inverse[at] = M->inverse[at] > 1e-300 ? 1 / M->inverse[at] : 1;
+    slg_sum_chunks(objective->threads, n, 4 * objective->q, invert, M);
+    return SLG_OK;
+}
+
+static void apply_chunk(const application *a, slg_range features, double *restrict sums)
+{
+    const slg_objective *objective = a->M->objective;
+    const size_t q = objective->q;
+    const double *mean = a->M->mean, *inverse = a->M->inverse, *in = a->in;
+    const double *in_b = objective->intercept ? in + objective->design->cols * q : in; /* times 0 */
+    double *restrict out = a->out, product = 0, shift = 0;
+    if (q == 1) {
+        const double b = in_b[0];
+#pragma omp simd reduction(+ : product, shift)
+        for (size_t j = features.begin; j < features.end; j++) {
+            const double centred = in[j] - mean[j] * b;
+            out[j] = centred * inverse[j];
+            product += centred * out[j];
+            shift += mean[j] * out[j];
+        }
+        sums[0] = product, sums[1] = shift;
+        return;
+    }
+    for (size_t k = 0; k < q; k++) sums[1 + k] = 0;
+    for (size_t at = features.begin * q; at < features.end * q; at += q) {
+#pragma omp simd reduction(+ : product)
+        for (size_t k = 0; k < q; k++) {
+            const double centred = in[at + k] - mean[at + k] * in_b[k];
+            out[at + k] = centred * inverse[at + k];
+            product += centred * out[at + k];
+            sums[1 + k] += mean[at + k] * out[at + k];
+        }
+        if (slg_objective_is_balanced(objective)) slg_balance_term(q, out + at);
+    }
+    sums[0] = product;
+}
+
+static void apply_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const application *a = context;
+    const slg_objective *objective = a->M->objective;
+    const slg_range chunks = slg_part(a->chunks, 1, part, a->parts);
+    for (size_t c = chunks.begin; c < chunks.end; c++)
+        apply_chunk(a, slg_part(objective->design->cols, 8, c, a->chunks),
+                    a->sums + c * (objective->q + SLG_PAD));
+}
+
+double slg_diagonal_apply(const slg_preconditioner *M, const double *in, double *out)
+{
+    const slg_objective *objective = M->objective;
+    const size_t q = objective->q, chunks = slg_chunk_count(objective->dim),
+                 b = objective->design->cols * q;
+    application a = {M,
+                     in,
+                     out,
+                     chunks,
+                     chunks < (size_t)objective->threads ? chunks : (size_t)objective->threads,
+                     M->mean + objective->dim};
+    slg_parallel(objective->threads, a.parts, apply_part, &a);
+
+    double product = 0;
+    for (size_t c = 0; c < chunks; c++) product += a.sums[c * (q + SLG_PAD)];
+    if (!objective->intercept) return product;
+    for (size_t k = 0; k < q; k++) {
+        out[b + k] = in[b + k] * M->inverse[b + k];
+        product += in[b + k] * out[b + k];
+        for (size_t c = 0; c < chunks; c++) out[b + k] -= a.sums[c * (q + SLG_PAD) + 1 + k];
+    }
+    if (slg_objective_is_balanced(objective)) slg_balance_term(q, out + b);
+    return product;
+}
+
+static double bound_chunk(const void *context, slg_range features)
+{
+    const application *a = context;
+    const slg_objective *objective = a->M->objective;
+    const size_t q = objective->q;
+    const double *in_b = objective->intercept ? a->in + objective->design->cols * q : a->in;
+    double bound = 0;
+    for (size_t j = features.begin; j < features.end; j++) {
+        double squares = 0;
+        for (size_t k = 0, at = j * q; k < q; k++, at++) {
+            const double centred = a->in[at] - a->M->mean[at] * in_b[k];
+            squares += centred * centred;
+        }
+        if (squares > 0) bound += squares / objective->penalty.l2[j];
+    }
+    return bound;
+}
+
+double slg_diagonal_bound(const slg_preconditioner *M, const double *g)
+{
+    const slg_objective *objective = M->objective;
+    const size_t n = objective->design->cols;
+    double bound = slg_sum_chunks(objective->threads, n, objective->q, bound_chunk,
+                                  &(application){.M = M, .in = g});
+    for (size_t at = n * objective->q; at < objective->dim; at++)
+        bound += g[at] * g[at] * M->inverse[at];
+    return bound;
+}

@@ -1,0 +1,423 @@
+#include "solvers/driver.h"
+
+#include "core/numbers.h"
+#include "solvers/gap.h"
+#include "solvers/vectors.h"
+
+#include <string.h>
+
+static const double LEAST_TOL = 1e-13;
+static const double POLISHED = 1e-21;   /* the relative gap at which coefficients have 9 digits */
+static const double FLOAT_FLOOR = 1e-9; /* and that below which float32 cannot steer */
+enum { SECOND_OPINION_AT = 100 };
+
+const slg_solver *slg_solver_of(slg_method method)
+{
+    static const slg_solver *const solvers[] = {
+        NULL,      &slg_lbfgs, &slg_newton_cg, &slg_newton_cholesky, &slg_newton_cd, &slg_sag,
+        &slg_saga, &slg_sgd,   &slg_gd};
+    return solvers[method];
+}
+
+const char *slg_outcome_name(slg_outcome outcome)
+{
+    static const char *const names[] = {"running",     "converged", "iteration limit", "separation",
+                                        "interrupted", "stalled",   "diverged"};
+    return names[outcome];
+}
+
+slg_status slg_driver_create(slg_driver *driver, slg_objective *objective,
+                             const slg_settings *settings, slg_error *err)
+{
+    *driver = (slg_driver){.search = {.objective = objective, .settings = *settings},
+                           .started = slg_now()};
+    slg_search *search = &driver->search;
+    double **vectors[] = {&search->theta,         &search->gradient,  &search->last_theta,
+                          &search->last_gradient, &search->direction, &search->guide.z};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+        *vectors[i] = SLG_TAKE(&search->arena, double, objective->dim);
+    return slg_ranks_check(slg_objective_ranks(objective), &search->arena, err);
+}
+
+static void dismiss_solver(slg_search *search)
+{
+    if (search->solver && search->solver->free) search->solver->free(search->state);
+    search->solver = NULL;
+    search->state = NULL;
+}
+
+void slg_driver_free(slg_driver *driver)
+{
+    slg_search *search = &driver->search;
+    dismiss_solver(search);
+    slg_gap_free(search->gap);
+    slg_preconditioner_free(&search->guide.M);
+    slg_arena_free(&search->arena);
+}
+
+/* ---- Choosing the solver ---- */
+
+static slg_status refuse_solver(const slg_solver *solver, const char *what, size_t ability,
+                                slg_error *err)
+{
+    char able[128] = "auto";
+    for (slg_method method = SLG_LBFGS; method <= SLG_GD; method++) {
+        const slg_solver *other = slg_solver_of(method);
+        if (*((const bool *)other + ability))
+            (void)snprintf(able + strlen(able), sizeof able - strlen(able), ", %s", other->name);
+    }
+    return slg_fail(err, SLG_EOPTION, "the solver %s cannot %s; these can: %s", solver->name, what,
+                    able);
+}
+
+static slg_status check_ability(const slg_solver *solver, const slg_objective *objective,
+                                slg_error *err)
+{
+    if (objective->penalty.lower && !solver->takes_bounds)
+        return refuse_solver(solver, "take bounds", offsetof(slg_solver, takes_bounds), err);
+    if (!objective->penalty.smooth && !solver->takes_l1)
+        return refuse_solver(solver, "take an L1 or elastic-net penalty",
+                             offsetof(slg_solver, takes_l1), err);
+    if (slg_distributed(slg_objective_ranks(objective)) && !solver->takes_ranks)
+        return refuse_solver(solver, "be distributed over ranks", offsetof(slg_solver, takes_ranks),
+                             err);
+    return SLG_OK;
+}
+
+static slg_status engage(slg_search *search, const slg_solver *solver, slg_error *err)
+{
+    dismiss_solver(search);
+    search->solver = solver;
+    return solver->create(search, &search->state, err);
+}
+
+static slg_status choose_solver(slg_search *search, slg_error *err)
+{
+    slg_objective *objective = search->objective;
+    const slg_solver *solver = slg_solver_of(search->settings.method);
+    const bool automatic = !solver;
+    if (automatic) solver = objective->penalty.smooth ? &slg_lbfgs : &slg_newton_cd;
+    SLG_TRY(check_ability(solver, objective, err));
+    if (search->solver && (!automatic || search->solver->takes_l1 == solver->takes_l1))
+        return SLG_OK;
+
+    static const slg_level tops[] = {SLG_LEVEL_EXACT, SLG_LEVEL_DIAGONAL, SLG_LEVEL_NONE};
+    slg_preconditioner *M = &search->guide.M;
+    slg_preconditioner_free(M);
+    slg_preconditioner_init(M, objective, &search->settings, tops[search->settings.preconditioner]);
+    if (solver == &slg_lbfgs && automatic && M->level == SLG_LEVEL_EXACT &&
+        slg_preconditioner_cost(M, M->level) < 1.5 * slg_pass_cost(objective) + 1e6)
+        solver = &slg_newton_cholesky;
+    SLG_TRY(engage(search, solver, err));
+    slg_gap_free(search->gap);
+    return slg_gap_create(search, err);
+}
+
+/* ---- Watching ---- */
+
+/* In the user's units, where the coefficient of x_j is theta_j scale_j. */
+static double gradient_norm_chunk(const slg_search *search, slg_range terms)
+{
+    const slg_objective *objective = search->objective;
+    const slg_design *design = objective->design;
+    const size_t q = objective->q;
+    const double *g = search->gradient, *g_intercept = g + design->cols * q;
+    double largest = 0;
+    for (size_t j = terms.begin; j < terms.end; j++) {
+        const double scale = j < design->cols ? design->scale[j] : 1;
+        const double shift =
+            j < design->cols && design->off_centre > 0 ? design->centre[j] * scale : 0;
+        double most = 0;
+        for (size_t k = 0, at = j * q; k < q; k++, at++) {
+            double slope = shift != 0 ? g[at] + shift * g_intercept[k] : g[at];
+            if (!objective->penalty.smooth)
+                slope = slg_penalty_violation(&objective->penalty, j, at, search->theta[at], slope);
+            most = fabs(slope) > most ? fabs(slope) : most;
+        }
+        if (most > largest * scale && scale > 0) largest = most / scale;
+    }
+    return largest;
+}
+
+typedef struct norm_job {
+    const slg_search *search;
+    size_t parts;
+    double largest[SLG_MAX_THREADS];
+} norm_job;
+
+static void gradient_norm_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    norm_job *job = context;
+    job->largest[part] = gradient_norm_chunk(
+        job->search, slg_part(job->search->objective->terms, 1, part, job->parts));
+}
+
+static double gradient_norm(const slg_search *search)
+{
+    norm_job job = {
+        search,
+        slg_threads_for(search->objective->threads, 20 * (double)search->objective->dim),
+        {0}};
+    slg_parallel((int)job.parts, job.parts, gradient_norm_part, &job);
+    for (size_t part = 1; part < job.parts; part++)
+        job.largest[0] = fmax(job.largest[0], job.largest[part]);
+    return job.largest[0];
+}
+
+static slg_status make_history_room(slg_driver *driver, slg_error *err)
+{
+    if (driver->history_rows < driver->history_room) return SLG_OK;
+    const size_t room = slg_max(64, 2 * driver->history_room);
+    double *history = SLG_TAKE(&driver->search.arena, double, room *SLG_HISTORY_COLUMNS);
+    SLG_TRY(
+        slg_ranks_check(slg_objective_ranks(driver->search.objective), &driver->search.arena, err));
+    for (size_t i = 0; i < driver->history_rows * SLG_HISTORY_COLUMNS; i++)
+        history[i] = driver->history[i];
+    driver->history = history;
+    driver->history_room = room;
+    return SLG_OK;
+}
+
+/* Records the iteration and tells the caller, off the clock. An evaluation that only the record
+ * needs is off the clock too. */
+static slg_status report_progress(slg_driver *driver, slg_error *err)
+{
+    slg_search *search = &driver->search;
+    slg_objective *objective = search->objective;
+    const bool needed = search->tol > 0 || !search->solver->stochastic;
+    if (needed) SLG_TRY(slg_search_evaluate(search, err));
+    const double paused = slg_now(), passes = objective->passes;
+    SLG_TRY(slg_search_evaluate(search, err));
+    driver->passes += objective->passes - passes;
+
+    const slg_progress now = {search->iteration,
+                              paused - driver->started,
+                              objective->passes - driver->passes,
+                              objective->products - driver->products,
+                              search->f,
+                              gradient_norm(search),
+                              search->solver->name};
+    const double row[] = {(double)now.iteration, now.seconds,   now.passes,
+                          now.hessian_products,  now.objective, now.gradient_norm};
+    SLG_TRY(make_history_room(driver, err));
+    memcpy(driver->history + SLG_HISTORY_COLUMNS * driver->history_rows++, row, sizeof row);
+
+    const slg_settings *settings = &search->settings;
+    if (settings->progress && settings->progress(settings->progress_context, &now))
+        objective->sweep.stop = true;
+    driver->started += slg_now() - paused;
+    return SLG_OK;
+}
+
+/* Other ranks hear of a stop with the next pass, and all must leave together. */
+static bool is_stopped(const slg_objective *objective)
+{
+    return slg_distributed(slg_objective_ranks(objective)) ? objective->sweep.any_stop
+                                                           : objective->sweep.stop;
+}
+
+/* ---- Iterating ---- */
+
+/* Iterations since f or the estimate of the gap last fell by more than rounding explains. */
+typedef struct patience {
+    double f, estimate;
+    int64_t idle;
+} patience;
+
+static bool is_stuck(patience *p, const slg_search *search, double estimate)
+{
+    const bool progress =
+        search->f < p->f - slg_search_noise(search) || estimate < 0.7 * p->estimate;
+    p->idle = progress ? 0 : p->idle + 1;
+    if (progress) *p = (patience){fmin(p->f, search->f), fmin(p->estimate, estimate), 0};
+    if (search->solver->stochastic || search->settings.learning_rate > 0) return false;
+    const bool second_order = search->solver->guided && search->guide.M.whole;
+    return p->idle >= (second_order ? 8 : 50);
+}
+
+static slg_status move_to_double(slg_search *search, slg_error *err)
+{
+    search->evaluated = search->evaluated && search->objective->precision == SLG_F64;
+    search->objective->precision = SLG_F64;
+    return slg_search_evaluate(search, err);
+}
+
+/* After a stall, turns to something stronger if there is anything. */
+static slg_status escalate(slg_search *search, slg_error *err)
+{
+    slg_preconditioner *M = &search->guide.M;
+    const bool single = search->objective->precision == SLG_F32;
+    SLG_TRY(move_to_double(search, err));
+    if (!single) {
+        if (!search->solver->guided || M->level == SLG_LEVEL_NONE) return SLG_OK;
+        if (M->level < M->top || M->precision == SLG_F32) {
+            M->precision = SLG_F64;
+            SLG_TRY(slg_preconditioner_build(M, M->level < M->top ? M->level + 1 : M->level,
+                                             search->f, err));
+        } else if (search->settings.method == SLG_AUTO && search->solver == &slg_lbfgs) {
+            SLG_TRY(engage(search, &slg_newton_cg, err));
+        } else {
+            return SLG_OK;
+        }
+    }
+    search->outcome = SLG_RUNNING;
+    return SLG_OK;
+}
+
+/* Slow methods would take for ever to show separation, so a fast one looks ahead from their theta.
+ */
+static slg_status ask_second_opinion(slg_search *search, slg_error *err)
+{
+    slg_objective *objective = search->objective;
+    const slg_settings settings = {.tol = 1e-3, .random_state = search->settings.random_state};
+    const double passes = objective->passes;
+    slg_driver other;
+    slg_status status = slg_driver_create(&other, objective, &settings, err);
+    if (status == SLG_OK) {
+        memcpy(other.search.theta, search->theta, objective->dim * sizeof *search->theta);
+        const bool stop = objective->sweep.stop;
+        status = slg_driver_solve(&other, err);
+        objective->sweep.stop = stop;
+    }
+    if (status == SLG_OK && other.search.outcome == SLG_SEPARATION) {
+        search->outcome = SLG_SEPARATION;
+        memcpy(search->direction, other.search.direction,
+               objective->dim * sizeof *search->direction);
+    }
+    slg_driver_free(&other);
+    search->evaluated = search->evaluated && objective->passes == passes;
+    return status == SLG_OK ? slg_search_evaluate(search, err) : status;
+}
+
+static bool needs_second_opinion(const slg_search *search)
+{
+    const bool strong =
+        search->solver == &slg_newton_cd ||
+        (search->solver->guided && search->settings.preconditioner == SLG_PRECONDITION_AUTO);
+    return search->tol > 0 && search->objective->penalty.has_free_feature && !strong;
+}
+
+static slg_status judge(slg_search *search, double tol, slg_verdict *verdict, slg_error *err)
+{
+    SLG_TRY(slg_gap_judge(search, tol, false, verdict, err));
+    if (search->objective->precision == SLG_F64 || verdict->estimate > FLOAT_FLOOR) return SLG_OK;
+    SLG_TRY(move_to_double(search, err));
+    return verdict->outcome == SLG_RUNNING ? slg_gap_judge(search, tol, false, verdict, err)
+                                           : SLG_OK;
+}
+
+/* Steps until there is an outcome. `kept` says whether the promise was found kept on the way. */
+static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
+{
+    slg_search *search = &driver->search;
+    const int64_t max_iter =
+        search->settings.max_iter ? search->settings.max_iter : search->solver->max_iter;
+    const bool polish = driver->polish && !search->solver->stochastic;
+    patience waiting = {INFINITY, INFINITY, 0};
+    for (;; search->iteration++) {
+        SLG_TRY(report_progress(driver, err));
+        if (search->outcome == SLG_RUNNING && is_stopped(search->objective))
+            search->outcome = SLG_INTERRUPTED;
+        if (search->outcome == SLG_RUNNING && search->tol > 0) {
+            slg_verdict verdict;
+            SLG_TRY(judge(search, *kept ? 0 : search->tol, &verdict, err));
+            *kept = *kept || verdict.outcome == SLG_CONVERGED;
+            if (verdict.outcome == SLG_SEPARATION) search->outcome = SLG_SEPARATION;
+            else if (*kept && (!polish || verdict.estimate < POLISHED))
+                search->outcome = SLG_CONVERGED;
+            else if (is_stuck(&waiting, search, verdict.estimate)) search->outcome = SLG_STALLED;
+            else if (search->iteration == SECOND_OPINION_AT && !*kept &&
+                     needs_second_opinion(search))
+                SLG_TRY(ask_second_opinion(search, err));
+        }
+        if (search->outcome == SLG_STALLED && !*kept && search->tol > 0) {
+            SLG_TRY(escalate(search, err));
+            waiting = (patience){INFINITY, INFINITY, 0};
+        }
+        if (search->outcome == SLG_STALLED && search->settings.tol == 0)
+            search->outcome = SLG_RUNNING;
+        if (search->outcome == SLG_RUNNING && search->iteration >= max_iter)
+            search->outcome = SLG_ITERATION_LIMIT;
+        if (search->outcome != SLG_RUNNING) return SLG_OK;
+        SLG_TRY(search->solver->step(search, search->state, err));
+    }
+}
+
+/* A fit that ran out of iterations or of progress may have kept the promise all the same. */
+static slg_status conclude(slg_driver *driver, bool kept, slg_error *err)
+{
+    slg_search *search = &driver->search;
+    SLG_TRY(move_to_double(search, err));
+    if (search->outcome != SLG_STALLED && search->outcome != SLG_ITERATION_LIMIT) return SLG_OK;
+    if (search->tol > 0) {
+        slg_verdict verdict = {SLG_CONVERGED, 0};
+        if (!kept) SLG_TRY(slg_gap_judge(search, search->tol, true, &verdict, err));
+        if (verdict.outcome != SLG_RUNNING) search->outcome = verdict.outcome;
+        else if (search->iteration < SECOND_OPINION_AT && needs_second_opinion(search))
+            SLG_TRY(ask_second_opinion(search, err));
+    }
+    /* A step that is too long need not overflow: the loss is linear far out, so it only bounces. */
+    const bool worse = search->f > 1.001 * driver->history[4] && !search->solver->stochastic;
+    if (search->outcome == SLG_ITERATION_LIMIT && worse) search->outcome = SLG_DIVERGED;
+    return SLG_OK;
+}
+
+/* Fits a share of the rows only as closely as they can tell the answer: within dim / rows. */
+static slg_status start_from_subsample(slg_driver *driver, slg_error *err)
+{
+    slg_search *search = &driver->search;
+    slg_objective *objective = search->objective;
+    SLG_TRY(slg_sweep_thin(&objective->sweep, driver->thinning, err));
+    const double close = 0.2 * (double)objective->dim / objective->sweep.all_visited;
+    for (; search->iteration < 12 && search->outcome == SLG_RUNNING; search->iteration++) {
+        SLG_TRY(slg_search_evaluate(search, err));
+        SLG_TRY(slg_guide_consult(&search->guide, search, err));
+        if (search->guide.decrement < close) break;
+        SLG_TRY(search->solver->step(search, search->state, err));
+    }
+    SLG_TRY(slg_sweep_thin(&objective->sweep, 1, err));
+    search->evaluated = false;
+    search->outcome = SLG_RUNNING;
+    search->iteration = 0;
+    SLG_TRY(slg_search_evaluate(search, err));
+    search->guide.M.whole = false;
+    search->guide.M.built_f = search->f;
+    search->guide.M.built_work = objective->work;
+    return SLG_OK;
+}
+
+slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
+{
+    slg_search *search = &driver->search;
+    slg_objective *objective = search->objective;
+    const slg_settings *settings = &search->settings;
+    SLG_TRY(choose_solver(search, err));
+    slg_gap_reset(search->gap);
+    const bool own_rule = search->solver == &slg_sgd &&
+                          (settings->stopping == SLG_STOP_STALL || settings->early_stopping);
+    search->tol = settings->tol > 0 && !own_rule ? fmax(settings->tol, LEAST_TOL) : 0;
+    search->outcome = SLG_RUNNING;
+    search->iteration = 0;
+    search->guide.M.level_work = objective->work;
+    objective->sweep.stop = objective->sweep.any_stop = false;
+    driver->passes = objective->passes;
+    driver->products = objective->products;
+    driver->history_rows = 0;
+
+    /* Float32 costs one more pass at the end, which a fit of two or three cannot repay. */
+    const bool subsample = driver->thinning > 1 && search->solver->guided;
+    if (search->solver->guided && search->tol > 0 && !subsample && !search->evaluated &&
+        slg_float_pays(objective))
+        objective->precision = SLG_F32;
+    if (subsample) SLG_TRY(start_from_subsample(driver, err));
+    driver->thinning = 1;
+
+    bool kept = false;
+    SLG_TRY(iterate(driver, &kept, err));
+    SLG_TRY(conclude(driver, kept, err));
+    driver->history[SLG_HISTORY_COLUMNS * (driver->history_rows - 1) + 4] =
+        search->f; /* in double */
+    driver->seconds = slg_now() - driver->started;
+    return SLG_OK;
+}

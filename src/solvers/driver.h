@@ -1,0 +1,34 @@
+/* Runs any solver: the start, the stopping rule, progress, history, and the changes of precision
+ * and method on the way. */
+#ifndef SLG_SOLVERS_DRIVER_H
+#define SLG_SOLVERS_DRIVER_H
+
+#include "solvers/search.h"
+
+enum { SLG_HISTORY_COLUMNS = 6 };
+
+typedef struct slg_driver {
+    slg_search search;
+    bool polish;     /* go on past tol, to the last digits */
+    size_t thinning; /* if above 1, the next solve starts from a fit to one row in this many */
+    double started;  /* the clock when the caller began, set-up included */
+    double seconds;  /* since then, less the time spent on watching */
+    double passes,
+        products; /* the objective's counts when this solve began, and those of watching */
+    double *history;
+    size_t history_rows, history_room;
+} slg_driver;
+
+const slg_solver *slg_solver_of(slg_method method);
+const char *slg_outcome_name(slg_outcome outcome);
+
+/* With theta = 0. Must be freed even if this fails. */
+slg_status slg_driver_create(slg_driver *driver, slg_objective *objective,
+                             const slg_settings *settings, slg_error *err);
+void slg_driver_free(slg_driver *driver);
+
+/* Minimises from theta, under the objective's present penalty. It leaves theta evaluated in double.
+ */
+slg_status slg_driver_solve(slg_driver *driver, slg_error *err);
+
+#endif

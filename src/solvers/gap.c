@@ -1,0 +1,258 @@
+/* For the Newton step d = H^-1 g, the probabilities that the step predicts are a feasible point of
+ * the dual problem provided that none is negative, that is, if the reach of d is below 1. The
+ * duality gap is then at most g' d, so that
+ *
+ *     f - f* <= g' H^-1 g,
+ *
+ * and an optimum exists. Where the Hessian is affordable this is the test. Elsewhere conjugate
+ * gradients on the full data approach g' H^-1 g, and what they leave is bounded through M, with a
+ * margin for how far M has been seen, or could be, to overstate the curvature. */
+#include "solvers/gap.h"
+
+#include "core/numbers.h"
+#include "solvers/cg.h"
+#include "solvers/vectors.h"
+
+#include <stdlib.h>
+#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+
+enum { WINDOW = 32 };
+static const double SAFE_REACH = 0.9;
+/* A Hessian is always worth a millisecond or so. */
+static const double TRIFLING_COST = 2e8;
+
+typedef struct slg_gap {
+    slg_guide own, *guide; /* the solver's, if that is as strong as any */
+    slg_cg cg;
+    void *nonsmooth;
+
+    struct sighting {
+        double f, decrement;
+    } seen[WINDOW];
+    size_t sightings;
+    slg_level level;    /* of M at those sightings */
+    double overstating; /* the most that conjugate gradients have found M to overstate */
+    double retry_below; /* the decrement at which a failed confirmation is worth repeating */
+    int overreaches;
+} slg_gap;
+
+slg_status slg_gap_create(slg_search *search, slg_error *err)
+{
+    slg_objective *objective = search->objective;
+    slg_gap *gap = search->gap = SLG_TAKE(&search->arena, slg_gap, 1);
+    SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), &search->arena, err));
+    gap->guide = &search->guide;
+    if (!search->solver->guided || search->settings.preconditioner != SLG_PRECONDITION_AUTO) {
+        gap->guide = &gap->own;
+        gap->own.z = SLG_TAKE(&search->arena, double, objective->dim);
+        slg_preconditioner_init(&gap->own.M, objective, &search->settings, SLG_LEVEL_EXACT);
+        gap->own.M.patience = 5;
+    }
+    return slg_cg_create(&gap->cg, search, err);
+}
+
+void slg_gap_free(slg_gap *gap)
+{
+    if (gap) slg_preconditioner_free(&gap->own.M);
+}
+
+void slg_gap_reset(slg_gap *gap)
+{
+    gap->sightings = 0;
+    gap->overstating = 1;
+    gap->retry_below = INFINITY;
+    gap->overreaches = 0;
+}
+
+/* ---- Separation ---- */
+
+slg_status slg_find_separation(slg_search *search, const double *uphill, double slack, bool *found,
+                               slg_error *err)
+{
+    slg_objective *objective = search->objective;
+    const slg_penalty *penalty = &objective->penalty;
+    for (size_t at = 0; at < objective->dim; at++) {
+        const double way = -uphill[at];
+        const bool bounded =
+            penalty->lower && isfinite(way > 0 ? penalty->upper[at] : penalty->lower[at]);
+        search->direction[at] =
+            slg_penalty_is_free(penalty, at / objective->q) && !bounded ? way : 0;
+    }
+    double resistance = 0;
+    SLG_TRY(slg_objective_resistance(objective, search->direction, &resistance, err));
+    *found = resistance <= slack;
+    return SLG_OK;
+}
+
+/* Once the losses sum to less than one row's at p = 1/2, theta itself may separate the classes. */
+static slg_status check_complete_separation(slg_search *search, slg_verdict *verdict,
+                                            slg_error *err)
+{
+    const slg_objective *objective = search->objective;
+    if (!objective->penalty.has_free_feature || search->f * objective->design->all_rows > M_LN2)
+        return SLG_OK;
+    bool found = false;
+    slg_blend(objective, -1, search->theta, 0, search->theta, search->direction);
+    SLG_TRY(slg_find_separation(search, search->direction, 0, &found, err));
+    if (found) verdict->outcome = SLG_SEPARATION;
+    return SLG_OK;
+}
+
+/* ---- The margin ---- */
+
+/* The most by which f has lately fallen further than a decrement foretold. */
+static double amplification(slg_gap *gap, const slg_search *search)
+{
+    if (gap->level != gap->guide->M.level) slg_gap_reset(gap);
+    gap->level = gap->guide->M.level;
+    double most = gap->overstating;
+    for (size_t i = 0; i < gap->sightings && i < WINDOW; i++) {
+        const double fall = gap->seen[i].f - search->f;
+        if (fall > 100 * slg_search_noise(search) && fall < 0.01 * search->f)
+            most = fmax(most, 2 * fall / gap->seen[i].decrement);
+    }
+    if (search->objective->precision == SLG_F64 || gap->guide->decrement > 1e-5 * search->f)
+        gap->seen[gap->sightings++ % WINDOW] = (struct sighting){search->f, gap->guide->decrement};
+    return most;
+}
+
+/* A bound on r' H^-1 r, given rz = r' M^-1 r. */
+static double remainder_bound(const slg_gap *gap, const double *r, double rz, double seen,
+                              double enough)
+{
+    const slg_preconditioner *M = &gap->guide->M;
+    const bool diagonal = M->level == SLG_LEVEL_DIAGONAL;
+    const double bound = rz * fmax(diagonal || M->blurred ? 1e4 : TUNE("MARGIN", 100), 8 * seen);
+    if (!diagonal || bound <= enough || rz > enough) return bound;
+    return fmin(bound, slg_diagonal_bound(M, r));
+}
+
+/* ---- Confirmation ---- */
+
+static bool hessian_is_affordable(const slg_gap *gap, bool last)
+{
+    const slg_preconditioner *M = &gap->guide->M;
+    if (M->top < SLG_LEVEL_EXACT) return false;
+    /* Telling separation from a far optimum takes Newton's own steps. */
+    if (M->level == SLG_LEVEL_EXACT && M->objective->penalty.has_free_feature) return true;
+    if (M->whole && slg_preconditioner_is_fresh(M)) return true;
+    const double budget =
+        fmax(3 * slg_pass_cost(M->objective), (last ? 1 : 0.2) * M->objective->work);
+    return gap->overreaches >= 3 ||
+           slg_preconditioner_cost(M, SLG_LEVEL_EXACT) <= fmax(budget, TRIFLING_COST);
+}
+
+/* A bound on the reach of d that needs no pass. */
+static double reach_bound(const slg_objective *objective, const double *d)
+{
+    double bound = 0;
+    for (size_t j = 0; j < objective->terms; j++) {
+        double largest = 0;
+        for (size_t k = 0; k < objective->q; k++)
+            largest = fmax(largest, fabs(d[j * objective->q + k]));
+        bound += largest * (j < objective->design->cols ? objective->design->extent[j] : 1);
+    }
+    return objective->q > 1 ? 2 * bound : bound;
+}
+
+/* A Newton step, which points uphill, and a bound on twice the gap if its reach is safe. */
+typedef struct newton_step {
+    const double *d;
+    double bound, reach;
+} newton_step;
+
+static slg_status by_conjugate_gradients(slg_search *search, double allowed, double seen, bool last,
+                                         newton_step *step, slg_error *err)
+{
+    slg_gap *gap = search->gap;
+    slg_cg *cg = &gap->cg;
+    const bool single = slg_float_pays(search->objective) && gap->guide->M.precision == SLG_F32;
+    slg_cg_start(cg, search, gap->guide);
+    *step = (newton_step){cg->d, gap->guide->decrement > 0 ? INFINITY : 0, 0};
+    /* Products improve the bound but not theta, so a solver that is as good as they are gets few.
+     */
+    const int most = last || gap->guide == &gap->own || gap->guide->M.whole ? 100 : 3;
+    for (int products = 0; products < most && step->bound > allowed && cg->decrement <= allowed;
+         products++) {
+        SLG_TRY(slg_cg_step(cg, single ? SLG_F32 : SLG_F64, err));
+        if (cg->broke_down) break;
+        gap->overstating =
+            fmax(gap->overstating, fmax(cg->longest, cg->decrement / gap->guide->decrement));
+        step->bound = cg->decrement +
+                      remainder_bound(gap, cg->r, cg->rz, fmax(seen, gap->overstating), allowed);
+        step->reach = cg->reach;
+    }
+    if (step->reach > SAFE_REACH && step->bound <= allowed)
+        return slg_objective_multiply(search->objective, SLG_F64, step->d, NULL, &step->reach, err);
+    return SLG_OK;
+}
+
+static slg_status by_hessian(slg_search *search, double allowed, bool last, newton_step *step,
+                             slg_error *err)
+{
+    slg_guide *guide = search->gap->guide;
+    if (!guide->M.whole || !slg_preconditioner_is_fresh(&guide->M))
+        SLG_TRY(slg_preconditioner_build(&guide->M, SLG_LEVEL_EXACT, search->f, err));
+    SLG_TRY(slg_guide_consult(guide, search, err));
+    if (guide->M.blurred) SLG_TRY(by_conjugate_gradients(search, allowed, 1, last, step, err));
+    else
+        *step = (newton_step){guide->z, 2.2 * guide->decrement,
+                              reach_bound(search->objective, guide->z)};
+    if (step->reach <= SAFE_REACH) return SLG_OK;
+    return slg_objective_multiply(search->objective, SLG_F64, step->d, NULL, &step->reach, err);
+}
+
+slg_status slg_gap_judge(slg_search *search, double tol, bool last, slg_verdict *verdict,
+                         slg_error *err)
+{
+    slg_gap *gap = search->gap;
+    slg_guide *guide = gap->guide;
+    const slg_penalty *penalty = &search->objective->penalty;
+    *verdict = (slg_verdict){SLG_RUNNING, INFINITY};
+    if (tol > 0) SLG_TRY(check_complete_separation(search, verdict, err));
+    if (verdict->outcome != SLG_RUNNING) return SLG_OK;
+    if (!penalty->smooth)
+        return slg_nonsmooth_judge(search, &gap->nonsmooth, tol, last, verdict, err);
+
+    SLG_TRY((guide == &gap->own ? slg_guide_refresh : slg_guide_consult)(guide, search, err));
+    const double seen = amplification(gap, search), allowed = 2 * tol * search->f / (1 + tol);
+    verdict->estimate = seen * guide->decrement / (2 * search->f);
+    if (tol == 0) return SLG_OK;
+
+    const bool exact = hessian_is_affordable(gap, last);
+    const double near =
+        penalty->has_free_feature && exact ? fmax(allowed, 1e-8 * search->f) : allowed;
+    double guess = guide->decrement * (exact ? 2.2 : seen);
+    if (!exact && !last && guide != &gap->own)
+        guess = remainder_bound(gap, search->gradient, guide->decrement, seen, near) /
+                TUNE("EARLY", 1.5);
+    if (getenv("TRACE"))
+        fprintf(stderr,
+                "it %ld passes %.2f+%.1f f %.12g dec/f %.2e seen %.1f guess/f %.2e f%d %.1f ms\n",
+                search->iteration, search->objective->passes, search->objective->products,
+                search->f, guide->decrement / search->f, seen, guess / search->f,
+                search->objective->precision == SLG_F32 ? 32 : 64, 1e3 * fmod(slg_now(), 100));
+    if (!last && (guess > near || guide->decrement > gap->retry_below)) return SLG_OK;
+    if (search->objective->precision == SLG_F32) {
+        verdict->estimate = 0; /* which makes the driver move to double */
+        return SLG_OK;
+    }
+
+    newton_step step;
+    if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));
+    else SLG_TRY(by_conjugate_gradients(search, allowed, seen, last, &step, err));
+    if (getenv("TRACE"))
+        fprintf(stderr, "   confirm exact %d bound/f %.2e reach %.2g\n", exact,
+                step.bound / search->f, step.reach);
+    gap->retry_below = guide == &gap->own ? guide->decrement / 2 : INFINITY;
+    if (step.reach <= SAFE_REACH) {
+        if (step.bound <= allowed) verdict->outcome = SLG_CONVERGED;
+        return SLG_OK;
+    }
+    gap->overreaches++;
+    bool found = false;
+    if (penalty->has_free_feature)
+        SLG_TRY(slg_find_separation(search, step.d, last ? 1e-7 : 1e-12, &found, err));
+    if (found) verdict->outcome = SLG_SEPARATION;
+    return SLG_OK;
+}

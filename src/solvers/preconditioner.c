@@ -1,0 +1,216 @@
+#include "solvers/preconditioner.h"
+
+#include "objective/gram.h"
+#include "solvers/vectors.h"
+
+#include <stdlib.h>
+#include <string.h>
+#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+
+/* ---- Costs ---- */
+
+static slg_gram request_for(const slg_preconditioner *M, slg_level level)
+{
+    if (level == SLG_LEVEL_EXACT) return slg_hessian_request(M->objective, M->precision);
+    return (slg_gram){.count = M->objective->q,
+                      .weigh = slg_weigh_classes,
+                      .context = M->objective,
+                      .sample = M->sample,
+                      .uniform = M->settings->sampling == SLG_SAMPLING_UNIFORM,
+                      .seed = (uint64_t)M->settings->random_state,
+                      .precision = M->precision};
+}
+
+static double factor_cost(double order) { return order * order * (order / 2 + 300); }
+
+double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level)
+{
+    const slg_objective *objective = M->objective;
+    if (level < SLG_LEVEL_BLOCKS) return level * 1.5 * slg_pass_cost(objective);
+    const slg_gram request = request_for(M, level);
+    const double factors = level == SLG_LEVEL_EXACT || objective->q == 1
+                               ? 2 * factor_cost((double)objective->dim) /* on one thread */
+                               : (double)objective->q * factor_cost((double)objective->terms);
+    return slg_gram_cost(objective, &request) + factors;
+}
+
+double slg_exact_bytes(const slg_objective *objective)
+{
+    return 3 * sizeof(double) * (double)objective->dim * (double)objective->dim;
+}
+
+void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
+                             const slg_settings *settings, slg_level top)
+{
+    *M = (slg_preconditioner){.objective = objective,
+                              .settings = settings,
+                              .patience = 1,
+                              .precision = objective->float_steering ? SLG_F32 : SLG_F64,
+                              .sample = fmax(TUNE("SAMPLE", 8) * (double)objective->terms, 2000)};
+    /* Left to itself it takes no more memory than the data has, or than any machine can spare. */
+    const double room = fmax(sizeof(double) * objective->design->all_entries, 1 << 30);
+    const double block_bytes = sizeof(double) * (double)objective->dim * (double)objective->terms;
+    if (top == SLG_LEVEL_EXACT && slg_exact_bytes(objective) > room) top = SLG_LEVEL_BLOCKS;
+    if (top == SLG_LEVEL_BLOCKS && 2 * block_bytes > room) top = SLG_LEVEL_DIAGONAL;
+
+    const double pass = slg_pass_cost(objective);
+    M->top = M->level = top;
+    if (M->level == SLG_LEVEL_EXACT &&
+        slg_preconditioner_cost(M, M->level) > TUNE("EXACT", 5) * pass + 3e6)
+        M->level--;
+    if (M->level == SLG_LEVEL_BLOCKS &&
+        slg_preconditioner_cost(M, M->level) > TUNE("BLOCKS", 25) * pass)
+        M->level--;
+    M->level_work = objective->work;
+}
+
+void slg_preconditioner_free(slg_preconditioner *M)
+{
+    slg_arena_free(&M->arena);
+    M->mean = M->inverse = NULL;
+    M->factors = NULL;
+    M->factor_count = 0;
+}
+
+/* ---- Blocks, and the whole Hessian ---- */
+
+static slg_status take_factors(slg_preconditioner *M, size_t count, size_t order, slg_error *err)
+{
+    if (M->factor_count == count) return SLG_OK;
+    slg_preconditioner_free(M);
+    double *matrices = SLG_TAKE(&M->arena, double, count *order *order);
+    double *units = SLG_TAKE(&M->arena, double, count * 2 * order);
+    M->factors = SLG_TAKE(&M->arena, slg_cholesky, count);
+    SLG_TRY(slg_ranks_check(slg_objective_ranks(M->objective), &M->arena, err));
+    for (size_t k = 0; k < count; k++)
+        M->factors[k] =
+            (slg_cholesky){order, matrices + k * order * order, units + k * 2 * order, false};
+    M->factor_count = count;
+    return SLG_OK;
+}
+
+static void factor_block(void *context, size_t k, int worker)
+{
+    (void)worker;
+    const slg_preconditioner *M = context;
+    slg_cholesky *block = &M->factors[k];
+    const size_t n = block->order;
+    /* A rare column that the sample missed has at most about the curvature of one sampled row. */
+    double least = 0;
+    for (size_t j = 0; !M->whole && M->objective->design->plan.scale && j < n; j++)
+        least += block->matrix[j * n + j] / ((double)n * M->sample);
+    for (size_t j = 0; j < n; j++)
+        block->matrix[j * n + j] =
+            fmax(block->matrix[j * n + j], least) + M->objective->penalty.l2[j];
+    slg_cholesky_factor(block, M->precision);
+}
+
+/* The loss is flat along each term's sum over the classes, and the search never goes that way. So
+ * the penalty is left out along it too, and d d' / sum d, for the term's diagonal d, then pins it
+ * without drowning the curvature of a rare or well-separated class. */
+static void pin_class_sums(const slg_objective *objective, double *H, double *d)
+{
+    const size_t q = objective->q, dim = objective->dim;
+    for (size_t j = 0; j < objective->terms; j++) {
+        double *block = H + j * q * dim + j * q, total = 0;
+        const double l2 = objective->penalty.l2[j];
+        for (size_t k = 0; k < q; k++) total += d[k] = block[k * dim + k] + l2;
+        for (size_t k = 0; k < q; k++)
+            for (size_t l = k; total > 0 && l < q; l++)
+                block[k * dim + l] += l2 * ((k == l) - 1 / (double)q) + d[k] * (d[l] / total);
+    }
+}
+
+static slg_status build_factors(slg_preconditioner *M, slg_error *err)
+{
+    slg_objective *objective = M->objective;
+    const slg_gram request = request_for(M, M->level);
+    M->whole = M->level == SLG_LEVEL_EXACT ||
+               (objective->q == 1 && !slg_gram_samples(objective, &request));
+    if (M->level == SLG_LEVEL_EXACT && objective->q > 1) {
+        SLG_TRY(take_factors(M, 1, objective->dim, err));
+        SLG_TRY(slg_hessian_compute(objective, &request, M->factors->matrix, err));
+        pin_class_sums(objective, M->factors->matrix, M->factors->unit);
+        slg_cholesky_factor(M->factors, M->precision);
+    } else {
+        SLG_TRY(take_factors(M, objective->q, objective->terms, err));
+        SLG_TRY(slg_gram_compute(objective, &request, M->factors->matrix, err));
+        const double flops = (double)objective->q * factor_cost((double)objective->terms);
+        slg_parallel(slg_threads_for(objective->threads, flops / 4), objective->q, factor_block, M);
+    }
+    for (size_t k = 0; k < M->factor_count; k++) M->blurred = M->blurred || M->factors[k].blurred;
+    if (M->whole) M->level = SLG_LEVEL_EXACT;
+    return SLG_OK;
+}
+
+slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, double f,
+                                    slg_error *err)
+{
+    const slg_objective *objective = M->objective;
+    if (level != M->level) M->level_work = objective->work;
+    M->level = level;
+    M->whole = M->blurred = false;
+    if (level == SLG_LEVEL_DIAGONAL) SLG_TRY(slg_diagonal_build(M, err));
+    if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, err));
+    if (M->blurred && M->precision == SLG_F32) {
+        M->precision = SLG_F64;
+        M->blurred = false;
+        SLG_TRY(build_factors(M, err));
+    }
+    M->builds++;
+    M->built_passes = objective->passes;
+    M->built_work = objective->work;
+    M->built_f = f;
+    if (getenv("TRACE"))
+        fprintf(stderr, "   build level %d f%d cost %.2f passes, blurred %d\n", M->level,
+                M->precision == SLG_F32 ? 32 : 64,
+                slg_preconditioner_cost(M, M->level) / slg_pass_cost(objective), M->blurred);
+    return SLG_OK;
+}
+
+slg_status slg_preconditioner_maintain(slg_preconditioner *M, double f, slg_error *err)
+{
+    if (M->builds == 0) return slg_preconditioner_build(M, M->level, f, err);
+    if (M->level == SLG_LEVEL_NONE || slg_preconditioner_is_fresh(M)) return SLG_OK;
+
+    const slg_objective *objective = M->objective;
+    const double pass = slg_pass_cost(objective), at_level = objective->work - M->level_work;
+    if (M->level < M->top &&
+        at_level >
+            M->patience * (TUNE("UP", 2) * slg_preconditioner_cost(M, M->level + 1) + 15 * pass))
+        return slg_preconditioner_build(M, M->level + 1, f, err);
+
+    /* Curvature changes about as fast as the objective does. */
+    const double cost = M->patience * slg_preconditioner_cost(M, M->level);
+    const double spent = objective->work - M->built_work, fall = fabs(M->built_f - f) / f;
+    const double due = fall > TUNE("FALL", 0.1)     ? TUNE("DUE1", 0.4) * cost
+                       : fall > TUNE("FALL2", 1e-3) ? TUNE("DUE2", 1) * cost + pass
+                                                    : TUNE("DUE3", 3) * cost + 4 * pass;
+    return spent >= due ? slg_preconditioner_build(M, M->level, f, err) : SLG_OK;
+}
+
+typedef struct application {
+    const slg_preconditioner *M;
+    double *x;
+} application;
+
+static void solve_block(void *context, size_t k, int worker)
+{
+    (void)worker;
+    const application *a = context;
+    slg_cholesky_solve(&a->M->factors[k], a->x + k, a->M->factor_count);
+}
+
+double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, double *out)
+{
+    const slg_objective *objective = M->objective;
+    if (M->level == SLG_LEVEL_DIAGONAL) return slg_diagonal_apply(M, in, out);
+    memcpy(out, in, objective->dim * sizeof *out);
+    if (M->level == SLG_LEVEL_NONE) return slg_dot(objective, in, out);
+    const double flops = 4 * (double)objective->dim * (double)objective->terms;
+    slg_parallel(slg_threads_for(objective->threads, flops), M->factor_count, solve_block,
+                 &(application){M, out});
+    const double product = slg_dot(objective, in, out);
+    if (slg_objective_is_balanced(objective)) slg_balance(objective, out);
+    return product;
+}

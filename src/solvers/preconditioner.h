@@ -1,0 +1,68 @@
+/* M, an approximation of the Hessian that is cheap to invert. It comes in levels of rising cost and
+ * strength, and is rebuilt, or moves up a level, once the passes made with it have cost as much as
+ * that would. So no problem pays more than a few times what the best level would have cost. */
+#ifndef SLG_SOLVERS_PRECONDITIONER_H
+#define SLG_SOLVERS_PRECONDITIONER_H
+
+#include "objective/objective.h"
+#include "solvers/cholesky.h"
+#include "solvers/settings.h"
+
+typedef enum slg_level {
+    SLG_LEVEL_NONE,
+    SLG_LEVEL_DIAGONAL, /* for each class, the diagonal after centring the columns by curvature */
+    SLG_LEVEL_BLOCKS,   /* for each class, its block of the Hessian, from a sample of the rows */
+    SLG_LEVEL_EXACT     /* the Hessian */
+} slg_level;
+
+typedef struct slg_preconditioner {
+    slg_objective *objective;
+    const slg_settings *settings;
+    slg_level level, top; /* top: the highest that is allowed and fits in memory */
+    slg_type precision;   /* of its Gram matrices: float32 until that proves too coarse */
+    double sample;
+    double patience; /* how many times its cost must be spent between builds */
+
+    int64_t builds;                           /* 0 until the first */
+    bool whole;                               /* it was the Hessian itself when built */
+    bool blurred;                             /* see slg_cholesky */
+    double built_passes, built_work, built_f; /* the objective's counts, and its value, back then */
+    double level_work;                        /* and its work on reaching this level */
+
+    double *mean, *inverse; /* diagonal: a number a coefficient */
+    slg_cholesky *factors;  /* blocks: one a class; exact: one */
+    size_t factor_count;
+    slg_arena arena;
+} slg_preconditioner;
+
+/* Chooses the first level, up to `top`, by cost. Builds nothing yet. */
+void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
+                             const slg_settings *settings, slg_level top);
+void slg_preconditioner_free(slg_preconditioner *M);
+
+double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level);
+/* Bytes for the Hessian and its factor. */
+double slg_exact_bytes(const slg_objective *objective);
+
+/* Whether it was built at the objective's latest evaluation. */
+static inline bool slg_preconditioner_is_fresh(const slg_preconditioner *M)
+{
+    return M->builds > 0 && M->built_passes == M->objective->passes;
+}
+
+/* Builds it at the latest evaluation, where the objective is f. */
+slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, double f,
+                                    slg_error *err);
+/* Builds it if that is due. */
+slg_status slg_preconditioner_maintain(slg_preconditioner *M, double f, slg_error *err);
+/* out <- M^-1 in, and returns in' out. */
+double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, double *out);
+
+/* ---- The diagonal level (diagonal.c) ---- */
+
+slg_status slg_diagonal_build(slg_preconditioner *M, slg_error *err);
+double slg_diagonal_apply(const slg_preconditioner *M, const double *in, double *out);
+/* A bound on g' H^-1 g from the L2 penalty alone; infinity if some feature has none. */
+double slg_diagonal_bound(const slg_preconditioner *M, const double *g);
+
+#endif

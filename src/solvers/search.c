@@ -1,0 +1,97 @@
+#include "solvers/search.h"
+
+#include "solvers/vectors.h"
+
+slg_status slg_search_evaluate(slg_search *search, slg_error *err)
+{
+    if (search->evaluated) return SLG_OK;
+    SLG_TRY(slg_objective_evaluate(search->objective, search->theta, &search->f, search->gradient,
+                                   err));
+    search->evaluated = true;
+    return SLG_OK;
+}
+
+double slg_search_noise(const slg_search *search)
+{
+    return search->f * (search->objective->precision == SLG_F32 ? 1e-6 : 1e-13);
+}
+
+slg_status slg_guide_consult(slg_guide *guide, const slg_search *search, slg_error *err)
+{
+    slg_preconditioner *M = &guide->M;
+    if (M->builds == 0) SLG_TRY(slg_preconditioner_build(M, M->level, search->f, err));
+    if (guide->passes == search->objective->passes && guide->builds == M->builds) return SLG_OK;
+    guide->decrement = slg_preconditioner_apply(M, search->gradient, guide->z);
+    guide->passes = search->objective->passes;
+    guide->builds = M->builds;
+    return SLG_OK;
+}
+
+slg_status slg_guide_refresh(slg_guide *guide, const slg_search *search, slg_error *err)
+{
+    SLG_TRY(slg_preconditioner_maintain(&guide->M, search->f, err));
+    return slg_guide_consult(guide, search, err);
+}
+
+/* ---- The line search ---- */
+
+enum { MOST_TRIALS = 40 };
+static const double SUFFICIENT_FALL = 1e-4, SUFFICIENT_FLATTENING = 0.9;
+
+typedef struct trial {
+    double t, f, slope;
+} trial;
+
+/* The secant of the slopes is exact for a parabola. Far out the loss is linear, and then the
+ * meeting point of the tangents is the better guess. */
+static double between(trial low, trial high)
+{
+    const double width = high.t - low.t, bend = high.slope - low.slope;
+    if (!isfinite(high.f) || !(bend > 0) || !isfinite(bend)) return low.t + width / 100;
+    const double secant = -low.slope / bend;
+    const double tangents = (high.slope - (high.f - low.f) / width) / bend;
+    const double share = tangents > 0 ? fmin(secant, tangents) : secant;
+    return low.t + width * fmin(fmax(share, low.t > 0 ? 0.1 : 1e-4), 0.7);
+}
+
+/* Where rounding hides the fall in f, the slope vouches for it (Hager and Zhang 2005). */
+static bool falls(trial start, trial end, double noise)
+{
+    if (!isfinite(end.f) || !isfinite(end.slope)) return false;
+    if (-end.t * start.slope > 1000 * noise)
+        return end.f <= start.f + SUFFICIENT_FALL * end.t * start.slope;
+    return end.slope <= -0.8 * start.slope && end.f <= start.f + 1000 * noise;
+}
+
+slg_status slg_line_search(slg_search *search, const double *uphill, double *t, slg_error *err)
+{
+    slg_objective *objective = search->objective;
+    const trial start = {0, search->f, -slg_dot(objective, search->gradient, uphill)};
+    trial low = start, high = {INFINITY, 0, 0}, next = {*t, 0, 0};
+    /* f cannot fall below 0, so a far longer step is no use. */
+    if (start.slope < 0) next.t = fmin(next.t, -4 * start.f / start.slope);
+
+    for (int trials = 1; start.slope < 0 && trials <= MOST_TRIALS; trials++) {
+        slg_blend(objective, 1, search->theta, -next.t, uphill, search->last_theta);
+        SLG_TRY(slg_objective_evaluate(objective, search->last_theta, &next.f,
+                                       search->last_gradient, err));
+        search->evaluated = false;
+        next.slope = -slg_dot(objective, search->last_gradient, uphill);
+        if (!falls(start, next, slg_search_noise(search))) {
+            high = next;
+        } else if (next.slope < SUFFICIENT_FLATTENING * start.slope && trials < MOST_TRIALS / 2) {
+            low = next;
+        } else {
+            slg_swap(&search->theta, &search->last_theta);
+            slg_swap(&search->gradient, &search->last_gradient);
+            search->f = next.f;
+            search->evaluated = true;
+            *t = next.t;
+            return SLG_OK;
+        }
+        if (-high.t * start.slope < slg_search_noise(search) && trials > 3) break;
+        next.t = isfinite(high.t) ? between(low, high) : 5 * low.t;
+    }
+    search->outcome = SLG_STALLED;
+    return SLG_OK;
+}

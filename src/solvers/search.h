@@ -1,0 +1,83 @@
+/* The state of a minimisation, and what a solver is: create, step, free. The driver (driver.h) owns
+ * stopping, progress and history, so a solver only has to improve theta. */
+#ifndef SLG_SOLVERS_SEARCH_H
+#define SLG_SOLVERS_SEARCH_H
+
+#include "solvers/preconditioner.h"
+
+typedef enum slg_outcome {
+    SLG_RUNNING,
+    SLG_CONVERGED,
+    SLG_ITERATION_LIMIT,
+    SLG_SEPARATION,
+    SLG_INTERRUPTED,
+    SLG_STALLED,
+    SLG_DIVERGED
+} slg_outcome;
+
+/* A preconditioner, with what it makes of the gradient. */
+typedef struct slg_guide {
+    slg_preconditioner M;
+    double *z;        /* M^-1 g, which points uphill */
+    double decrement; /* g' z: twice the gap, were f quadratic with Hessian M */
+    double passes;    /* the objective's count when z was computed */
+    int64_t builds;   /* and M's */
+} slg_guide;
+
+typedef struct slg_search slg_search;
+
+typedef struct slg_solver {
+    const char *name;
+    int64_t max_iter; /* its default */
+    bool takes_l1, takes_bounds, takes_ranks;
+    bool stochastic; /* so not expected to reach the last digits */
+    bool guided;     /* steps by search->guide, which the driver then keeps for it */
+
+    /* Memory may come from search->arena. The state outlives changes of the penalty. */
+    slg_status (*create)(slg_search *search, void **state, slg_error *err);
+    /* One iteration, or one epoch, from theta. It leaves f and the gradient current or clears
+     * `evaluated`; it may set `outcome`. `iteration` is 0 in the first step of each solve. */
+    slg_status (*step)(slg_search *search, void *state, slg_error *err);
+    void (*free)(void *state); /* or NULL */
+} slg_solver;
+
+extern const slg_solver slg_lbfgs, slg_newton_cg, slg_newton_cholesky, slg_newton_cd, slg_sag,
+    slg_saga, slg_sgd, slg_gd;
+
+struct slg_search {
+    slg_objective *objective;
+    slg_settings settings;
+    const slg_solver *solver;
+    void *state;
+
+    double *theta, *gradient, f; /* the gradient leaves out the L1 term */
+    bool evaluated;              /* f, the gradient and the objective's curvature are theta's */
+    double *last_theta,
+        *last_gradient; /* before the last line search, which uses them as scratch */
+    double *direction;  /* for any use; after separation, the way to infinity */
+
+    slg_guide guide;
+    struct slg_gap *gap;
+    double tol; /* the promise; 0 if there is none to keep */
+
+    slg_outcome outcome;
+    int64_t iteration;
+    double steps; /* rows that sgd has seen, earlier fits included */
+    slg_arena arena;
+};
+
+/* Evaluates at theta unless that is done. */
+slg_status slg_search_evaluate(slg_search *search, slg_error *err);
+/* The size of the rounding errors in f. */
+double slg_search_noise(const slg_search *search);
+
+/* Brings z up to date, building M first if it never has been. */
+slg_status slg_guide_consult(slg_guide *guide, const slg_search *search, slg_error *err);
+/* The same, after rebuilding M if that is due. */
+slg_status slg_guide_refresh(slg_guide *guide, const slg_search *search, slg_error *err);
+
+/* For a smooth objective: moves to theta - t `uphill`, for a t that meets the Wolfe conditions,
+ * trying *t first. If there is no progress to be had, it stays, and the outcome is SLG_STALLED. */
+slg_status slg_line_search(slg_search *search, const double *uphill, double *t, slg_error *err);
+
+#endif

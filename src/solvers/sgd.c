@@ -1,0 +1,10 @@
+#include "solvers/search.h"
+
+static slg_status create(slg_search *search, void **state, slg_error *err)
+{
+    *state = NULL;
+    return slg_fail(err, SLG_EOPTION, "the solver %s is not built yet", search->solver->name);
+}
+
+const slg_solver slg_sgd = {
+    .name = "sgd", .max_iter = 1000, .stochastic = true, .takes_l1 = true, .create = create};
