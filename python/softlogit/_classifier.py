@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._arrays import Floats
+from ._encoding import predict_frame
 from ._labels import class_entry
 from ._library import PROGRESS_NUMBERS, Output, lib
 from ._objects import OPTION_TABLE, Matrix, Model
@@ -105,7 +106,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return settings | {"threads": self._threads() or None}
 
     def _predict(self, model: Model, X: Any, output: Output, offset: ArrayLike | None) -> Floats:
-        return model.predict(self._features(X, reset=False), output, offset, self._threads())
+        try:
+            return model.predict(self._features(X, reset=False), output, offset, self._threads())
+        except ValueError:
+            # Not the terms themselves, but perhaps the raw columns from which they are made.
+            if not (hasattr(X, "columns") and "encoding" in model.report and offset is None):
+                raise
+        return predict_frame(model, X, output, self._threads())
 
     # ---- From the model to the attributes ----
 
@@ -123,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.converged_ = status == "converged"
         self.solver_ = report.text("solver")
         self.objective_ = report.number("objective")
-        self.history_ = report.get("history", np.empty((0, len(_HISTORY)))).view(_HISTORY).ravel()
+        self.history_ = report.get("history", np.empty(0)).view(_HISTORY).ravel()
 
     def _warn_unconverged(self, model: Model) -> None:
         diverging = []

@@ -44,10 +44,9 @@ def _refuse_fractions(labels: list[Any]) -> None:
 
 def distinct(y: NDArray[Any]) -> NDArray[Any]:
     """Return the sorted classes. Hashing is many times faster than sorting every text."""
-    labels = y.tolist()
-    found = set(labels)
+    found = set((np.unique(y) if y.dtype.kind in "biuf" else y).tolist())
     if any(map(is_missing, found)):
-        row = next(i for i, label in enumerate(labels) if is_missing(label))
+        row = next(i for i, label in enumerate(y.tolist()) if is_missing(label))
         raise ValueError(f"Input y contains NaN or a missing label, in row {row}")
     try:
         classes = sorted(found)
@@ -103,6 +102,14 @@ class Labels:
             data.set(Field.CLASSES, borrow_entry(self._entry))
         data.set(self._field, borrow(self._values, "y"))
 
+    def listed(self) -> NDArray[Any]:
+        """Return the classes ahead of the fit, which may cost a pass over the labels."""
+        if self._classes is not None:
+            return self._classes
+        if self._field == Field.LABELS:
+            return distinct(self._values).astype(self._dtype)
+        return np.arange(max(2, borrow(self._values, "y").cols))
+
     def classes(self, found: NDArray[Any]) -> NDArray[Any]:
         """Return the classes in the user's type, given those that C reports."""
         if self._classes is not None:
@@ -114,16 +121,9 @@ class Labels:
         """Return scikit-learn's `class_weight` as the option of that name."""
         if not isinstance(weights, Mapping):
             return weights
-        if self._classes is None:
-            return ",".join(f"{_key(k)}={float(w)!r}" for k, w in weights.items()) or None
-        classes = self._classes.tolist()
+        classes = self.listed().tolist()
         unknown = [label for label in weights if label not in classes]
+        # If every class has a key, a spare one is no misspelling: a fold may lack its class.
         if unknown and any(label not in weights for label in classes):
             raise ValueError(f"class_weight names {unknown}, but the classes are {classes}")
         return [weights.get(label, 1.0) for label in classes]
-
-
-def _key(label: Any) -> str:
-    if isinstance(label, str | bytes):
-        raise ValueError(f"class_weight names {label!r}, but the classes are numbers")
-    return format(float(label), ".17g")

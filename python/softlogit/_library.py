@@ -46,9 +46,30 @@ class Progress(ctypes.Structure):
     )
 
 
+class Batch(ctypes.Structure):
+    """`slg_batch`."""
+
+    _fields_ = (("rows", c_int64), ("data", c_void_p), ("kept", Array), ("incomplete", c_void_p))
+
+
 Error = ctypes.c_char * 512
 Callback = ctypes.CFUNCTYPE(c_int, py_object, c_void_p)
 Sum = ctypes.CFUNCTYPE(c_int, c_void_p, ctypes.POINTER(c_double), c_size_t)
+
+
+class Folds(ctypes.Structure):
+    """`slg_folds`."""
+
+    _fields_ = (
+        ("count", c_int64),
+        ("train_rows", ctypes.POINTER(Array)),
+        ("test_rows", ctypes.POINTER(Array)),
+        ("make", c_void_p),
+        ("release", c_void_p),
+        ("rescore", Callback),
+        ("context", py_object),
+    )
+
 
 _P = c_void_p
 _OUT = ctypes.POINTER(c_void_p)
@@ -58,11 +79,10 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "apply": (c_int, Array, _P),
     "cost_and_gradient": (_P, _P, Array, _P, _P),
     "cross_entropy": (Array, Array, _P),
-    "cross_validate": (_P, _P, _P, _OUT),
+    "cross_validate": (_P, _P, ctypes.POINTER(Folds), _OUT),
     "data_dense": (Array, _OUT),
     "data_set": (_P, c_int, Array),
     "data_sparse": (c_int, c_int64, c_int64, Array, Array, Array, _OUT),
-    "data_subset": (_P, Array, _OUT),
     "fit": (_P, _P, _OUT),
     "hessian_product": (_P, _P, Array, Array, _P),
     "info": (_OUT,),
@@ -84,6 +104,8 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "report_set": (_P, c_char_p, Array),
     "roc_curve": (Array, Array, Array, _OUT),
     "split": (c_int64, c_int64, c_uint32, Array, _P),
+    "stream_next": (_P, _OUT),
+    "stream_open": (c_char_p, _P, _P, _OUT),
     "summary": (_P, _P, _OUT),
 }
 
@@ -101,9 +123,11 @@ INFALLIBLE: dict[str, tuple[Any, ...]] = {
     "report_name": (c_char_p, _P, c_int64),
     "report_number": (c_double, _P, c_char_p),
     "report_text": (c_char_p, _P, c_char_p),
+    "stream_free": (None, _P),
+    "stream_report": (_P, _P),
 }
 
-_IN_IO_LIBRARY = ("model_load", "model_save")
+_IN_IO_LIBRARY = ("model_load", "model_save", "stream_")
 
 _EXCEPTIONS: dict[int, type[BaseException]] = {
     Status.EINVAL: ValueError,
@@ -136,7 +160,8 @@ class Library:
     def __getattr__(self, name: str) -> Any:
         if name not in FALLIBLE and name not in INFALLIBLE:
             raise AttributeError(name)
-        function = (_open("softlogit_io") if name in _IN_IO_LIBRARY else self._core)["slg_" + name]
+        library = _open("softlogit_io") if name.startswith(_IN_IO_LIBRARY) else self._core
+        function = library["slg_" + name]
 
         def checked(*arguments: Any) -> None:
             error = Error()

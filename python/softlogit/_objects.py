@@ -145,14 +145,21 @@ class Model:
             lib.report_set(parts, name.encode(), borrow_entry(value))
         return cls(lib.model_create, parts)
 
-    def predict(self, X: Matrix, output: Output, offset: Any = None, threads: int = 0) -> Floats:
+    def allocate(self, rows: int, output: Output) -> Floats:
         width = len(self.classes)
         is_vector = output == Output.PREDICTIONS or (output == Output.SCORES and width == 2)
-        out = np.empty(X.shape[0] if is_vector else (X.shape[0], width))
+        return np.empty(rows if is_vector else (rows, width))
+
+    def predict(self, X: Matrix, output: Output, offset: Any, threads: int) -> Floats:
         if isinstance(X, np.ndarray) and offset is None and not threads:
+            out = self.allocate(len(X), output)
             lib.predict(self.handle, borrow(X), output, out.ctypes.data)
             return out
         data = Data(X)
         data.set(Field.OFFSETS, borrow(offset, "offset"))
+        return self.predict_data(data, X.shape[0], output, threads)
+
+    def predict_data(self, data: Data | int, rows: int, output: Output, threads: int) -> Floats:
+        out = self.allocate(rows, output)
         lib.predict_data(self.handle, data, Options({"threads": threads}), output, out.ctypes.data)
         return out

@@ -32,8 +32,7 @@ def together(comm: Any) -> Iterator[None]:
 def all_classes(comm: Any, y: Any) -> NDArray[Any]:
     """Return the classes of all ranks. A rank may have some of them, or no rows at all."""
     with together(comm):
-        y = as_vector(y)
-        own = np.unique(y) if y.dtype.kind in "biu" else distinct(y)
+        own = distinct(as_vector(y))
     return distinct(np.concatenate([part for part in comm.allgather(own) if len(part)] or [own]))
 
 
@@ -44,7 +43,6 @@ def fit(comm: Any, data: Data, options: Options, verbose: int) -> Model:
     private = comm.Dup()
     guard = Guard().watch(options, verbose if comm.rank == 0 else 0)
 
-    @Sum
     def add(_: object, buffer: Any, count: int) -> int:
         try:
             private.Allreduce(MPI.IN_PLACE, np.ctypeslib.as_array(buffer, (count,)))
@@ -53,7 +51,8 @@ def fit(comm: Any, data: Data, options: Options, verbose: int) -> Model:
             return 1
         return 0
 
-    lib.options_set_ranks(options, add, None, comm.rank, comm.size)
+    callback = Sum(add)
+    lib.options_set_ranks(options, callback, None, comm.rank, comm.size)
     try:
         with guard, _deferred_interrupts(guard):
             model = Model(lib.fit, data, options)

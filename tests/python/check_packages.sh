@@ -1,0 +1,35 @@
+#!/bin/sh
+# Runs the main job from the sdist, the repaired wheel and a git URL, each in a clean environment
+# outside the checkout. PYTHON needs build and auditwheel; patchelf must be on the PATH.
+# Usage: [PYTHON=python3] tests/python/check_packages.sh [folder in which to keep the packages]
+set -eu
+
+python=${PYTHON:-python3}
+checkout=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+keep=$(realpath -m "${1:-$work/dist}")
+cd "$work"
+unset PYTHONPATH SOFTLOGIT_LIBRARY_DIR
+export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_COMPILE=0
+
+# Installs from $2, runs the job and uninstalls, which leaves only the declared dependencies.
+check() {
+    echo "== $1"
+    "$python" -m pip --python env/bin/python install --quiet "$2"
+    env/bin/python -W error "$checkout/tests/python/installed_job.py" "$1"
+    "$python" -m pip --python env/bin/python uninstall --quiet --yes softlogit
+}
+
+"$python" -m venv --without-pip env
+"$python" -m build --sdist --no-isolation --outdir "$keep" "$checkout" >log 2>&1 || { cat log; exit 1; }
+
+# pip installs an sdist by building this wheel, so the one compilation serves both.
+"$python" -m pip wheel --quiet --no-deps --wheel-dir built "$keep"/softlogit-*.tar.gz
+check sdist built/softlogit-*.whl
+
+"$python" -m auditwheel repair --wheel-dir "$keep" built/softlogit-*.whl >log 2>&1 || { cat log; exit 1; }
+check wheel "$keep"/softlogit-*manylinux*.whl
+
+# This shows that the commit holds all that a build needs, for which -O0 is as good, and quicker.
+SKBUILD_CMAKE_DEFINE=CMAKE_C_FLAGS_RELEASE=-O0 check git "git+file://$checkout"
