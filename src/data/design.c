@@ -95,7 +95,7 @@ slg_status slg_design_create(slg_design *design, const slg_data *data, slg_desig
     return SLG_OK;
 }
 
-void slg_design_free(slg_design *design) { slg_arena_free(&design->arena); }
+void slg_design_release(slg_design *design) { slg_arena_free(&design->arena); }
 
 slg_status slg_design_need_columns(slg_design *design, slg_error *err)
 {

@@ -46,7 +46,7 @@ typedef struct slg_design {
 /* Checks every value. `design` must be freed even if this fails. */
 slg_status slg_design_create(slg_design *design, const slg_data *data, slg_design_plan plan,
                              slg_error *err);
-void slg_design_free(slg_design *design);
+void slg_design_release(slg_design *design);
 slg_status slg_design_need_columns(slg_design *design, slg_error *err);
 
 static inline size_t slg_design_source_count(const slg_design *design)

@@ -33,7 +33,7 @@ slg_status slg_data_describe(const slg_data *data, slg_report **out, slg_error *
     slg_design design = {0};
     slg_arena arena = {0};
     const slg_status status = describe(data, scope.threads, &design, &arena, *out, err);
-    slg_design_free(&design);
+    slg_design_release(&design);
     slg_arena_free(&arena);
     slg_leave(&scope);
     if (status != SLG_OK) {

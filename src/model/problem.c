@@ -234,7 +234,7 @@ void slg_problem_free(slg_problem *problem)
 {
     slg_driver_free(&problem->driver);
     slg_objective_free(&problem->objective);
-    slg_design_free(&problem->design);
+    slg_design_release(&problem->design);
     slg_response_free(&problem->response);
 }
 
