@@ -66,6 +66,12 @@ static double best_time(int threads, slg_task task, probe *p)
     return best;
 }
 
+double measure_bandwidth(int threads, const void *memory, size_t bytes)
+{
+    probe p = {(double *)memory, bytes / sizeof(double) / threads, {0}};
+    return (double)bytes / best_time(threads, read_memory, &p);
+}
+
 machine measure_machine(int threads)
 {
     slg_arena arena = {0};
@@ -74,7 +80,7 @@ machine measure_machine(int threads)
     probe p = {SLG_TAKE(&arena, double, doubles), doubles / threads, {0}};
     require(slg_arena_check(&arena, &err), &err);
     for (size_t i = 0; i < doubles; i++) p.memory[i] = 1;
-    const machine m = {8.0 * (double)doubles / best_time(threads, read_memory, &p),
+    const machine m = {measure_bandwidth(threads, p.memory, doubles * sizeof(double)),
                        2.0 * threads * pow(GEMM_SIDE, 3) / best_time(threads, multiply, &p),
                        1.0 * threads * EXP_CALLS * (SLG_VEC_BYTES / 8.0) /
                            best_time(threads, exponentiate, &p)};

@@ -12,6 +12,10 @@ typedef struct machine {
 /* A streaming read, a large dgemm on each thread, and SLEEF's exp. Call it inside slg_enter. */
 machine measure_machine(int threads);
 
+/* The first of these alone, on memory of the caller's. On a shared host it changes by the second.
+ */
+double measure_bandwidth(int threads, const void *memory, size_t bytes);
+
 /* Overlapping classes, in correlated columns with non-zero means. */
 typedef struct sample {
     slg_array X, labels;

@@ -40,9 +40,10 @@ static double time_pass(const sample *s, slg_type precision, int threads)
 static void time_shape(shape s, machine m, int threads)
 {
     const double entries = (double)(s.rows * s.cols), q = s.classes == 2 ? 1 : (double)s.classes;
-    const double memory = 1e3 * 8 * entries / m.bytes;
     const double flops = 1e3 * (4 * entries * q / m.flops + (double)s.rows * q / m.exponentials);
     sample data = make_sample(s.rows, s.cols, s.classes, SLG_F64, false);
+    const double memory =
+        1e3 * 8 * entries / measure_bandwidth(threads, data.X.ptr, 8 * s.rows * s.cols);
     const double by_row = time_pass(&data, SLG_F64, threads), alone = time_pass(&data, SLG_F64, 1);
     free_sample(&data);
     data = make_sample(s.rows, s.cols, s.classes, SLG_F64, true);

@@ -12,6 +12,10 @@ file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/kernels/isa.c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/choice.c)
 list(REMOVE_ITEM kernels ${dispatch})
 
+# Packing the fields of a struct into vectors makes their next reader wait for the stores to retire.
+set_source_files_properties(kernels/product.c objective/sweep.c data/data.c
+                            PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 add_library(slg_objects OBJECT ${sources} ${dispatch})
 target_link_libraries(slg_objects PRIVATE slg_internal)
 set(objects slg_objects)

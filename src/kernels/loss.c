@@ -51,9 +51,22 @@ static inline void add_loss(loss_sum *sum, vec s, vec x, vec u)
     if (++sum->factors == sum->most_factors) take_logarithm(sum);
 }
 
+/* With the data streaming in beside them, a miss on these would wait at the back of a long queue.
+ */
+static inline void prefetch_rows(const slg_rows *rows, size_t i)
+{
+    enum { AHEAD = 256 };
+    __builtin_prefetch(rows->labels + i + AHEAD);
+    FOR_UNROLLED (size_t lane = 0; lane < LANES; lane += 8) {
+        __builtin_prefetch(rows->curvature + i + lane + AHEAD, 1);
+        if (rows->weights) __builtin_prefetch(rows->weights + i + lane + AHEAD);
+    }
+}
+
 static void sigmoid_residuals(const slg_rows *rows, real *z, loss_sum *sum)
 {
     for (size_t i = 0; i < rows->count; i += LANES) {
+        prefetch_rows(rows, i);
         const mask positive = vload_ints(rows->labels + i) != 0;
         const vec score = vload(z + i), against = vselect(positive, -score, score);
         const vec e = exp_or_zero(-vabs(score)), likelier = 1 / (1 + e), s = weights_at(rows, i);
@@ -76,8 +89,12 @@ static void softmax_residuals(const slg_rows *rows, slg_panel scores, loss_sum *
             top = vmax(top, z_k);
             z_label = vselect(label == (whole)k, z_k, z_label);
         }
-        for (size_t k = 0; k < q; k++)
+        double *curvature = rows->curvature + slg_strip_at(i, 0, q);
+        for (size_t k = 0; k < q; k++) {
+            FOR_UNROLLED (size_t lane = 0; lane < LANES; lane += 8)
+                __builtin_prefetch(curvature + (2 * q + k) * SLG_PAD + lane, 1);
             vstore(z + k * stride, exp_or_zero(vload(z + k * stride) - top));
+        }
 
         /* Near separation 1 - p is tiny, and must be the sum of the other probabilities. */
         vec others = {0}, e_label = {0};
@@ -88,7 +105,6 @@ static void softmax_residuals(const slg_rows *rows, slg_panel scores, loss_sum *
         }
         const vec share = 1 / (others + e_label), s = weights_at(rows, i);
         add_loss(sum, s, top - z_label, others + (e_label - 1));
-        double *curvature = rows->curvature + slg_strip_at(i, 0, q);
         for (size_t k = 0; k < q; k++) {
             const vec p = vload(z + k * stride) * share;
             vstore_doubles(curvature + k * SLG_PAD, p);

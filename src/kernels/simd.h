@@ -19,7 +19,7 @@
 
 /* For bodies whose loop bounds become constants where they are called. */
 #define SPECIALISED static inline __attribute__((always_inline))
-#define FOR_UNROLLED(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
+#define FOR_UNROLLED(...) _Pragma("GCC unroll 32") for (__VA_ARGS__)
 
 #if SLG_BITS == 64
 typedef double real;
@@ -85,6 +85,26 @@ static inline real vsum(vec x)
 {
     FOR_UNROLLED (int width = LANES; width > 1; width /= 2) x = vfold(x, x);
     return x[0];
+}
+
+/* Lane i < count is the sum of the lanes of x[i], for a count of 4 or 8, or LANES if that is less.
+ */
+SPECIALISED vec vsums(int count, const vec *x)
+{
+    vec sums = vfold(x[0], x[count / 2]);
+    if (count == 4) sums = vfold(sums, vfold(x[1], x[3]));
+    if (count == 8)
+        sums = vfold(vfold(sums, vfold(x[2], x[6])), vfold(vfold(x[1], x[5]), vfold(x[3], x[7])));
+#if LANES == 16
+    if (count <= 8)
+        sums += __builtin_shufflevector(sums, sums, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5,
+                                        6, 7);
+    if (count == 4)
+        sums += __builtin_shufflevector(sums, sums, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3);
+#elif LANES == 8
+    if (count == 4) sums += __builtin_shufflevector(sums, sums, 4, 5, 6, 7, 0, 1, 2, 3);
+#endif
+    return sums;
 }
 
 static inline real vlargest(vec x)

@@ -177,21 +177,21 @@ static slg_rows rows_of(const slg_sweep *sweep, slg_range range)
                       all.curvature + strip};
 }
 
-static void dense_tile(const run *r, part *own, const slg_rows *rows, size_t first, slg_panel z,
-                       slg_tally *tally)
+static slg_tile gathered_tile(const run *r, part *own, size_t first, size_t count)
+{
+    const slg_gather request = slg_design_gather(r->sweep->design, first, count);
+    return r->gather->gather(&request, own->tile);
+}
+
+static inline void dense_tile(const run *r, part *own, const slg_rows *rows, size_t first,
+                              slg_panel z, slg_tally *tally)
 {
     const slg_sweep *sweep = r->sweep;
-    const slg_gather request = slg_design_gather(sweep->design, first, rows->count);
-    slg_tile X = r->lent ? slg_data_lend(sweep->design->data, first, rows->count)
-                         : r->gather->gather(&request, own->tile);
-    const size_t ahead = X.ahead;
-    static int mode = -1;
-    if (mode < 0) mode = getenv("PF") ? atoi(getenv("PF")) : 3;
-    X.ahead = mode & 1 ? ahead : 0;
+    const slg_tile X = r->lent ? slg_data_lend(sweep->design->data, first, rows->count)
+                               : gathered_tile(r, own, first, rows->count);
     if (r->pass->theta)
         r->products->scores(&X, (slg_panel){sweep->W, sweep->q, sweep->line_stride}, z);
     r->pass->visit(r->loss, rows, z, tally);
-    X.ahead = mode & 2 ? ahead : 0;
     if (r->pass->squared) r->gather->square(&X, own->tile);
     if (r->pass->out)
         r->products->gradient(&X, z, (slg_panel){own->G, sweep->q, sweep->line_stride});
@@ -220,7 +220,8 @@ static void run_part(void *context, size_t index, int worker)
         const slg_range range = slg_sweep_next(sweep, &todo, r->tile_rows);
         const slg_rows rows = rows_of(sweep, range);
         if (r->pass->theta) r->loss->fill(rows.count, sweep->intercepts, z);
-        (sweep->design->sparse ? sparse_tile : dense_tile)(r, own, &rows, range.begin, z, &tally);
+        if (sweep->design->sparse) sparse_tile(r, own, &rows, range.begin, z, &tally);
+        else dense_tile(r, own, &rows, range.begin, z, &tally);
         if (!r->pass->out) continue;
         r->loss->add_sums(rows.count, z, own->intercept_sums);
         undrained += rows.count;

@@ -1,0 +1,131 @@
+/* "Converged" is a promise. Random hostile problems, judged by Newton's method in long double.
+ * For a longer hunt: test_solvers_promise FIRST_SEED COUNT. */
+#include "support/check.h"
+#include "support/synthetic.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static uint64_t first_seed = 0, seed_count = 600;
+
+static bool chance(generator *g, double probability) { return draw_uniform(g) < probability; }
+static double power_of_ten(generator *g, double low, double high)
+{
+    return pow(10, low + (high - low) * draw_uniform(g));
+}
+
+/* Gives the columns awkward scales, means and copies. Returns the largest scale. */
+static double spoil_columns(generator *g, toy *t)
+{
+    const bool scaled = chance(g, 0.6), shifted = chance(g, 0.4), heavy = chance(g, 0.2),
+               thin = chance(g, 0.2);
+    const double correlation = chance(g, 0.3) ? 1 - power_of_ten(g, -6, 0) : 0;
+    double largest = 0;
+    for (size_t j = t->cols; j-- > 0;) {
+        const double scale = scaled ? power_of_ten(g, -6, 6) : 1;
+        const double mean = shifted && chance(g, 0.5) ? power_of_ten(g, 0, 6) : 0;
+        const bool constant = chance(g, 0.05), copy = j + 1 < t->cols && chance(g, 0.05);
+        for (double *x = t->X + j; x < t->X + t->rows * t->cols; x += t->cols) {
+            double z = correlation * x[-(ptrdiff_t)j] + sqrt(1 - correlation * correlation) * *x;
+            if (heavy) z = z * z * z;
+            if (thin && chance(g, 0.8)) z = 0;
+            *x = copy ? x[1] : scale * (mean + (constant ? 1 : z));
+        }
+        largest = fmax(largest, scale);
+    }
+    return largest;
+}
+
+static void spoil_rows(generator *g, toy *t)
+{
+    if (chance(g, 0.2)) /* class 0 keeps only the first row */
+        for (size_t i = 1; i < t->rows; i++) t->labels[i] += t->labels[i] == 0;
+    if (!chance(g, 0.3)) return;
+    t->weights = calloc(t->rows, sizeof *t->weights);
+    for (size_t i = 0; i < t->rows; i++)
+        t->weights[i] = i >= t->classes && chance(g, 0.1) ? 0 : power_of_ten(g, -2, 2);
+}
+
+static toy hostile_toy(generator *g, double *scale)
+{
+    const size_t classes = chance(g, 0.5) ? 2 : draw_between(g, 3, 5);
+    const size_t rows = classes - 1 + (size_t)power_of_ten(g, 0, chance(g, 0.03) ? 3.7 : 2.5);
+    const size_t cols = (size_t)power_of_ten(g, 0, rows > 400 ? 1 : classes == 2 ? 1.8 : 1.3);
+    toy t = make_toy(g, rows, cols, classes, power_of_ten(g, -1, 1.3));
+    *scale = spoil_columns(g, &t);
+    spoil_rows(g, &t);
+    return t;
+}
+
+static const double *numbers(const slg_model *model, const char *name)
+{
+    slg_array array;
+    assert_ok(slg_report_get(slg_model_report(model), name, &array, &error));
+    return array.ptr;
+}
+
+/* Returns whether all was well. */
+static bool check_seed(uint64_t seed)
+{
+    static const char *const solvers[] = {"lbfgs",
+                                          "newton-cg",
+                                          "newton-cholesky",
+                                          "gd max_iter=300",
+                                          "lbfgs preconditioner=diagonal max_iter=300",
+                                          "lbfgs preconditioner=none max_iter=300"};
+    generator g = {seed, 0};
+    double scale = 0;
+    toy t = hostile_toy(&g, &scale);
+    const bool defaults = chance(&g, 0.5), intercept = chance(&g, 0.85);
+    const double C = power_of_ten(&g, -4, 10), tol = defaults ? 1e-6 : power_of_ten(&g, -10, -3);
+    char settings[200];
+    const int length =
+        snprintf(settings, sizeof settings, "C=%.17g fit_intercept=%d", C, intercept);
+    if (!defaults)
+        (void)snprintf(settings + length, sizeof settings - length, " tol=%.17g solver=%s", tol,
+                       chance(&g, 0.3) ? "auto" : solvers[draw_between(&g, 0, 5)]);
+    slg_options *options = options_from(settings);
+    const storage kind = (storage)draw_between(&g, 0, STORAGES - 1);
+    slg_data *data = toy_data(&t, kind, chance(&g, 0.25) ? SLG_F32 : SLG_F64);
+    slg_model *model = NULL;
+    assert_ok(slg_fit(data, options, &model, &error));
+
+    const slg_report *report = slg_model_report(model);
+    const double *coef = numbers(model, "coef"), *b = numbers(model, "intercept");
+    const bool converged = slg_report_number(report, "converged") == 1;
+    const bool must_converge = defaults && C * scale * scale <= 1e12;
+    const double gap =
+        converged || must_converge
+            ? (double)(toy_objective(&t, coef, b, C) / toy_optimum(&t, coef, b, intercept, C) - 1)
+            : 0;
+    const bool well = converged ? gap <= tol : !must_converge;
+    if (!well)
+        print_error("seed %d: %zu x %zu, %zu classes, storage %d, scale %.0e, %s: %s after %.0f "
+                    "iterations, gap %.1e\n",
+                    (int)seed, t.rows, t.cols, t.classes, kind, scale, settings,
+                    slg_report_text(report, "status"), slg_report_number(report, "iterations"),
+                    gap);
+    slg_model_free(model);
+    slg_data_free(data);
+    slg_options_free(options);
+    free_toy(&t);
+    return well;
+}
+
+static void converged_is_within_tol_and_the_defaults_converge(void **state)
+{
+    int broken = 0;
+    for (uint64_t seed = first_seed; seed < first_seed + seed_count; seed++)
+        broken += !check_seed(seed);
+    assert_int_equal(broken, 0);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3)
+        first_seed = strtoull(argv[1], NULL, 10), seed_count = strtoull(argv[2], NULL, 10);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(converged_is_within_tol_and_the_defaults_converge)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
