@@ -9,13 +9,16 @@ static slg_status count_rows(slg_design *design, slg_error *err)
 {
     const double entries = design->sparse ? (double)design->by_row.begin[design->rows]
                                           : (double)design->rows * (double)design->cols;
-    const double own[] = {(double)design->rows, entries};
+    const double own[] = {(double)design->rows, entries,
+                          design->rows == 0 || slg_data_can_lend(design->data, SLG_F32)};
     slg_gathered all;
-    SLG_TRY(slg_ranks_gather(&design->plan.ranks, own, 2, &design->arena, &all, err));
-    for (size_t i = 0; i < all.count; i += 2) {
+    SLG_TRY(slg_ranks_gather(&design->plan.ranks, own, 3, &design->arena, &all, err));
+    design->holds_float = true;
+    for (size_t i = 0; i < all.count; i += 3) {
         if (i == all.before) design->first_row = (size_t)design->all_rows;
         design->all_rows += all.values[i];
         design->all_entries += all.values[i + 1];
+        design->holds_float = design->holds_float && all.values[i + 2] > 0;
     }
     return SLG_OK;
 }
@@ -46,6 +49,36 @@ static double choose_frame(const void *context, slg_range columns)
         design->extent[j] = (design->extent[j] + fabs(mean - centre)) * design->scale[j];
     }
     return 0;
+}
+
+static bool suits(const slg_design *like, const slg_design *design)
+{
+    if (!like || like->cols != design->cols || like->source_count != design->source_count ||
+        like->sparse != design->sparse)
+        return false;
+    for (size_t s = 0; s < design->source_count; s++)
+        if (like->sources[s].column != design->sources[s].column ||
+            like->sources[s].feature != design->sources[s].feature)
+            return false;
+    for (size_t j = 0; j < design->cols; j++) {
+        const double old = like->scale[j], scale = design->scale[j];
+        const bool lost_centre = design->sparse && like->centre[j] != 0 && design->centre[j] == 0;
+        if (old > 4 * scale || scale > 4 * old || lost_centre ||
+            fabs(like->centre[j] - design->centre[j]) * scale > 1)
+            return false;
+    }
+    return true;
+}
+
+static void take_frame(const slg_design *like, slg_design *design)
+{
+    for (size_t j = 0; j < design->cols; j++) {
+        if (design->scale[j] == 0) continue;
+        const double shift = fabs(like->centre[j] - design->centre[j]);
+        design->extent[j] = (design->extent[j] / design->scale[j] + shift) * like->scale[j];
+        design->centre[j] = like->centre[j];
+        design->scale[j] = like->scale[j];
+    }
 }
 
 static double apply_frame(const void *context, slg_range rows)
@@ -85,6 +118,8 @@ slg_status slg_design_create(slg_design *design, const slg_data *data, slg_desig
     SLG_TRY(slg_design_measure(design, err));
 
     slg_sum_chunks(plan.threads, design->cols, 4, choose_frame, design);
+    design->alike = suits(plan.like, design);
+    if (design->alike) take_frame(plan.like, design);
     for (size_t j = 0; j < design->cols; j++)
         if (design->centre[j] != 0)
             design->off_centre =
@@ -108,8 +143,7 @@ slg_status slg_design_need_columns(slg_design *design, slg_error *err)
 
 bool slg_design_lends(const slg_design *design, slg_type precision)
 {
-    return slg_data_can_lend(design->data, precision) &&
-           design->off_centre <= (precision == SLG_F32 ? 8 : 256);
+    return slg_data_can_lend(design->data, precision) && slg_design_is_near_zero(design, precision);
 }
 
 slg_gather slg_design_gather(const slg_design *design, size_t first, size_t rows)

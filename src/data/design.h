@@ -16,6 +16,7 @@ typedef struct slg_design_plan {
     bool fold;             /* sparse: merge the columns that occur in the same row and no other */
     int threads;
     slg_ranks ranks;
+    const struct slg_design *like; /* or NULL; its centres and scales stay if they still suit */
 } slg_design_plan;
 
 /* A column of the user's is `share` times column `feature` of the design, before scaling. */
@@ -35,6 +36,8 @@ typedef struct slg_design {
     double *mean, *deviation; /* weighted, in the user's units */
     double *extent;           /* at least the largest |x~| */
     double off_centre;        /* the largest |centre scale| */
+    bool alike;               /* it has the columns, centres and scales of plan.like */
+    bool holds_float;         /* every rank that has rows can lend them as float32 */
 
     bool sparse;
     slg_sparse by_row, by_column; /* x~; the columns only after slg_design_need_columns */
@@ -57,6 +60,11 @@ static inline size_t slg_design_source_count(const slg_design *design)
 static inline slg_source slg_design_source(const slg_design *design, size_t i)
 {
     return design->sources ? design->sources[i] : (slg_source){(uint32_t)i, (uint32_t)i, 1};
+}
+
+static inline bool slg_design_is_near_zero(const slg_design *design, slg_type precision)
+{
+    return design->off_centre <= (precision == SLG_F32 ? 8 : 256);
 }
 
 /* Whether dense tiles may be lent as they are, leaving the caller to apply centre and scale to the

@@ -1,4 +1,5 @@
 /* slg_fit, and the report of a fit. */
+#include "model/accord.h"
 #include "model/multiclass.h"
 #include "model/problem.h"
 
@@ -84,8 +85,9 @@ slg_status slg_fit(const slg_data *data, const slg_options *options, slg_model *
                    slg_error *err)
 {
     if (out) *out = NULL;
-    if (!data || !out) return slg_fail(err, SLG_EINVAL, "data and out must not be NULL");
     options = slg_options_or_defaults(options);
+    SLG_TRY(slg_check_accord(out ? data : NULL, options, err));
+    if (!data || !out) return slg_fail(err, SLG_EINVAL, "data and out must not be NULL");
     slg_scope scope;
     slg_enter(&scope, (int)options->threads);
     const slg_status status = (options->multi_class == SLG_MULTINOMIAL

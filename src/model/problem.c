@@ -192,11 +192,13 @@ slg_status slg_problem_create_objective(slg_problem *problem, const slg_data *da
                             err);
 }
 
-slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
-                              const slg_options *options, int threads, slg_error *err)
+/* All but the start. `like` is the design of the rows that the driver last saw, or NULL. */
+static slg_status set_up(slg_problem *problem, const slg_design *like, int threads, slg_error *err)
 {
     const double started = slg_now();
-    *problem = (slg_problem){.data = data, .options = options};
+    const slg_data *data = problem->data;
+    const slg_options *options = problem->options;
+    const size_t last_q = problem->objective.q;
     const slg_settings settings = settings_of(options);
     const bool streaming = settings.method == SLG_SGD && data->fields[SLG_CLASSES].ptr;
     SLG_TRY(slg_response_create(&problem->response, data, options, threads, streaming, err));
@@ -209,13 +211,17 @@ slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
     const slg_design_plan plan = {.centre = !raw && options->fit_intercept,
                                   .scale = !raw,
                                   .threads = threads,
+                                  .like = like,
                                   .fold = data->sparse && !raw && uniform_l2 &&
                                           settings.method != SLG_SGD};
     SLG_TRY(create_objective(problem, plan, err));
     slg_objective *objective = &problem->objective;
     objective->float_steering = !raw;
     if (has_bounds(options)) SLG_TRY(set_bounds(problem, err));
-    SLG_TRY(slg_driver_create(&problem->driver, objective, &settings, err));
+    if (!problem->design.alike || objective->q != last_q || !slg_driver_renew(&problem->driver)) {
+        slg_driver_free(&problem->driver);
+        SLG_TRY(slg_driver_create(&problem->driver, objective, &settings, err));
+    }
     SLG_TRY(slg_problem_set_penalty(problem, C, l1_ratio, err));
 
     problem->driver.seconds = slg_now() - started;
@@ -223,11 +229,41 @@ slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
         !slg_option_given(options, "tol") &&
         problem->response.all_rows * (double)((data->cols + objective->intercept) * objective->q) <=
             SMALL_PROBLEM;
-    if (options->start)
-        return slg_ranks_agree(&options->ranks, start_from_model(problem, options->start, err),
-                               err);
-    if (settings.init == SLG_INIT_AUTO) start_cold(problem);
     return SLG_OK;
+}
+
+slg_status slg_problem_start(slg_problem *problem, const slg_model *model, slg_error *err)
+{
+    if (model)
+        return slg_ranks_agree(&problem->options->ranks, start_from_model(problem, model, err),
+                               err);
+    slg_search *search = &problem->driver.search;
+    if (search->evaluated || search->solver)
+        memset(search->theta, 0, problem->objective.dim * sizeof *search->theta);
+    search->evaluated = false;
+    if (search->settings.init == SLG_INIT_AUTO) start_cold(problem);
+    return SLG_OK;
+}
+
+slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
+                              const slg_options *options, int threads, slg_error *err)
+{
+    *problem = (slg_problem){.data = data, .options = options};
+    SLG_TRY(set_up(problem, NULL, threads, err));
+    return slg_problem_start(problem, options->start, err);
+}
+
+slg_status slg_problem_renew(slg_problem *problem, const slg_data *data, int threads,
+                             slg_error *err)
+{
+    slg_design last = problem->design;
+    problem->design = (slg_design){0};
+    problem->data = data;
+    slg_objective_free(&problem->objective);
+    slg_response_free(&problem->response);
+    const slg_status status = set_up(problem, last.data ? &last : NULL, threads, err);
+    slg_design_release(&last);
+    return status;
 }
 
 void slg_problem_free(slg_problem *problem)

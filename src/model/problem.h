@@ -27,6 +27,13 @@ slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
 slg_status slg_problem_create_objective(slg_problem *problem, const slg_data *data,
                                         const slg_options *options, int threads, bool raw,
                                         slg_error *err);
+/* Moves a problem, or one that is zeros but for its options, to other rows. The old ones may be
+ * gone. If the columns are alike, the solver and its preconditioner stay. slg_problem_start must
+ * follow; after a failure, only slg_problem_free. */
+slg_status slg_problem_renew(slg_problem *problem, const slg_data *data, int threads,
+                             slg_error *err);
+/* From the coefficients of `model`, or cold if it is NULL. */
+slg_status slg_problem_start(slg_problem *problem, const slg_model *model, slg_error *err);
 void slg_problem_free(slg_problem *problem);
 
 /* A problem that was created with a pure L2 penalty must keep to such. */

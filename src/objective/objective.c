@@ -47,7 +47,8 @@ double slg_pass_cost(const slg_objective *objective)
 bool slg_float_pays(const slg_objective *objective)
 {
     if (!objective->float_steering || slg_pass_cost(objective) < 1e7) return false;
-    return objective->q >= 6 || slg_design_lends(objective->design, SLG_F32);
+    const slg_design *design = objective->design; /* no rank may go by its own rows alone */
+    return objective->q >= 6 || (design->holds_float && slg_design_is_near_zero(design, SLG_F32));
 }
 
 static slg_status run(slg_objective *objective, slg_pass pass, slg_tally *tally, slg_error *err)

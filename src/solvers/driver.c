@@ -55,6 +55,24 @@ void slg_driver_free(slg_driver *driver)
     slg_arena_free(&search->arena);
 }
 
+bool slg_driver_renew(slg_driver *driver)
+{
+    slg_search *search = &driver->search;
+    slg_preconditioner *M = &search->guide.M;
+    /* Other solvers keep things about each row, and a cheap M is better built afresh. */
+    if (!search->solver || !search->solver->guided || search->outcome != SLG_CONVERGED ||
+        M->builds == 0 || M->level < SLG_LEVEL_BLOCKS ||
+        search->settings.preconditioner != SLG_PRECONDITION_AUTO)
+        return false;
+    M->inherited = true;
+    M->whole = false;
+    M->built_passes = search->guide.passes = -1;
+    M->built_work = 0;
+    search->evaluated = false;
+    driver->history_rows = 0;
+    return true;
+}
+
 /* ---- Choosing the solver ---- */
 
 static slg_status refuse_solver(const slg_solver *solver, const char *what, size_t ability,
@@ -401,7 +419,7 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
     search->iteration = 0;
     search->guide.M.level_work = objective->work;
     objective->sweep.stop = objective->sweep.any_stop = false;
-    driver->passes = objective->passes;
+    driver->passes = driver->history_rows == 0 ? 0 : objective->passes; /* with the set-up's */
     driver->products = objective->products;
     driver->history_rows = 0;
 

@@ -26,6 +26,9 @@ const char *slg_outcome_name(slg_outcome outcome);
 slg_status slg_driver_create(slg_driver *driver, slg_objective *objective,
                              const slg_settings *settings, slg_error *err);
 void slg_driver_free(slg_driver *driver);
+/* For an objective that was created anew in the same place, with the same coordinates: keeps the
+ * solver and the preconditioner. False if nothing is worth keeping. */
+bool slg_driver_renew(slg_driver *driver);
 
 /* Minimises from theta, under the objective's present penalty. It leaves theta evaluated in double.
  */

@@ -238,6 +238,10 @@ slg_status slg_gap_judge(slg_search *search, double tol, bool last, slg_verdict 
         return SLG_OK;
     }
 
+    if (guide->M.inherited && !exact) {
+        SLG_TRY(slg_preconditioner_build(&guide->M, guide->M.level, search->f, err));
+        SLG_TRY(slg_guide_consult(guide, search, err));
+    }
     newton_step step;
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));
     else SLG_TRY(by_conjugate_gradients(search, allowed, seen, last, &step, err));

@@ -19,7 +19,8 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
 {
     (void)state;
     slg_guide *guide = &search->guide;
-    if (!slg_preconditioner_is_fresh(&guide->M))
+    const bool first_of_refit = guide->M.inherited && search->iteration == 0;
+    if (!slg_preconditioner_is_fresh(&guide->M) && !first_of_refit)
         SLG_TRY(slg_preconditioner_build(&guide->M, SLG_LEVEL_EXACT, search->f, err));
     SLG_TRY(slg_guide_consult(guide, search, err));
     double t = 1;

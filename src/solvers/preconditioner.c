@@ -149,7 +149,7 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, doub
     const slg_objective *objective = M->objective;
     if (level != M->level) M->level_work = objective->work;
     M->level = level;
-    M->whole = M->blurred = false;
+    M->whole = M->blurred = M->inherited = false;
     if (level == SLG_LEVEL_DIAGONAL) SLG_TRY(slg_diagonal_build(M, err));
     if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, err));
     if (M->blurred && M->precision == SLG_F32) {

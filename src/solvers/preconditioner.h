@@ -23,9 +23,10 @@ typedef struct slg_preconditioner {
     double sample;
     double patience; /* how many times its cost must be spent between builds */
 
-    int64_t builds;                           /* 0 until the first */
-    bool whole;                               /* it was the Hessian itself when built */
-    bool blurred;                             /* see slg_cholesky */
+    int64_t builds; /* 0 until the first */
+    bool whole;     /* it was the Hessian itself when built */
+    bool inherited; /* it was built on other rows, so it may steer but not judge */
+    bool blurred;   /* see slg_cholesky */
     double built_passes, built_work, built_f; /* the objective's counts, and its value, back then */
     double level_work;                        /* and its work on reaching this level */
 

@@ -1,0 +1,33 @@
+/* Seeded rows to fit, and ways to compare models. */
+#ifndef SLG_TESTS_HOST_ROWS_H
+#define SLG_TESTS_HOST_ROWS_H
+
+#include "support/check.h"
+
+#include <stdbool.h>
+
+/* Overlapping classes in raw columns. The matrix is held both dense and as CSR. */
+typedef struct rows {
+    int64_t count, cols;
+    double *X, *labels, *values;
+    float *X32;
+    int64_t *starts, *indices;
+} rows;
+
+typedef enum storage { DENSE, DENSE_FLOAT, SPARSE } storage;
+
+/* With `sorted`, the classes come one after the other. Every X is exact in float32. */
+rows make_rows(int64_t count, int64_t cols, int classes, bool sorted);
+void free_rows(rows *r);
+/* Rows first..end-1, with their labels. */
+slg_data *data_of(const rows *r, storage kind, int64_t first, int64_t end);
+
+/* A fit with the options in `settings`, or the test fails. */
+slg_model *fitted(const slg_data *data, const char *settings);
+double number_of(const slg_model *model, const char *name);
+/* Whether the coefficients and intercepts have the same bits. Safe on any thread. */
+bool same_bits(const slg_model *a, const slg_model *b);
+/* `model` says that it converged, and is within the default tol of a tight fit of `data`. */
+void assert_optimal(const slg_model *model, const slg_data *data, const char *settings);
+
+#endif
