@@ -2,6 +2,7 @@
 
 #include "core/arena.h"
 #include "core/numbers.h"
+#include "core/parallel.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 
 /* From this size on malloc maps each block by itself, and grows it without a copy. */
 enum { OWN_MAPPING = 32 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 /* The advice covers the whole mapping: advice on a part would split it, and realloc would copy. */
 static void prefer_huge_pages(char *block)
@@ -34,6 +36,26 @@ void *slg_buffer_room(slg_buffer *buffer, size_t count)
         buffer->capacity = capacity;
     }
     return buffer->bytes + buffer->size;
+}
+
+static void touch_page(void *start, size_t page, int worker)
+{
+    (void)worker;
+    ((volatile char *)start)[page * HUGE_PAGE] = 0;
+}
+
+/* Threads that first touch a huge page together each clear one, and all but one in vain. So the
+ * pages are touched beforehand, several at a time and each by one thread. */
+void *slg_buffer_shared_room(slg_buffer *buffer, size_t count, int threads)
+{
+    char *room = slg_buffer_room(buffer, count);
+    if (!room || buffer->capacity < OWN_MAPPING || buffer->size + count <= buffer->resident) return room;
+    const uintptr_t address = (uintptr_t)buffer->bytes;
+    const size_t begin = slg_round_up(address + slg_max(buffer->resident, buffer->size), HUGE_PAGE) - address;
+    buffer->resident = slg_min(buffer->capacity, buffer->size + slg_max(count, buffer->size / 16));
+    if (begin < buffer->resident)
+        slg_parallel(threads, slg_ceil_div(buffer->resident - begin, HUGE_PAGE), touch_page, buffer->bytes + begin);
+    return room;
 }
 
 void slg_buffer_add(slg_buffer *buffer, const void *bytes, size_t count)

@@ -9,6 +9,7 @@
 typedef struct slg_buffer { /* starts as {0} */
     char *bytes;
     size_t size, capacity;
+    size_t resident; /* how many bytes slg_buffer_shared_room has brought into memory */
     bool failed;
 } slg_buffer;
 
@@ -17,6 +18,8 @@ typedef struct slg_buffer { /* starts as {0} */
 
 /* Room for `count` more bytes, which are not yet part of the size; NULL if there is none. */
 void *slg_buffer_room(slg_buffer *buffer, size_t count);
+/* The same, for `threads` threads to fill side by side. */
+void *slg_buffer_shared_room(slg_buffer *buffer, size_t count, int threads);
 /* These two leave a NUL after the last byte. */
 void slg_buffer_add(slg_buffer *buffer, const void *bytes, size_t count);
 __attribute__((format(printf, 2, 3))) void slg_buffer_print(slg_buffer *buffer, const char *format,

@@ -154,7 +154,7 @@ static slg_status prepare(slg_table *table, parser *p, slg_arena *arena, slg_err
     const slg_round round = table->pieces.now;
     size_t rows = 0;
     for (size_t i = 0; i < round.count; i++) rows += most_rows(table, &round.pieces[i]);
-    double *cells = slg_buffer_room(&table->cells, rows * slg_stride(table) * sizeof *cells);
+    double *cells = slg_buffer_shared_room(&table->cells, rows * slg_stride(table) * sizeof *cells, table->pieces.threads);
     if (!cells) return slg_out_of_memory(err);
     p->parts = SLG_TAKE(arena, part, round.count);
     p->number_slots = SLG_TAKE(arena, size_t, table->dialect.width);

@@ -140,6 +140,7 @@ static void merge(slg_table *table, part *in)
 static slg_status make_room(slg_table *table, part *parts, slg_error *err)
 {
     const slg_round round = table->pieces.now;
+    const int threads = table->pieces.threads;
     size_t lines = 0, colons = 0;
     for (size_t i = 0; i < round.count; i++) {
         lines += round.pieces[i].lines;
@@ -147,9 +148,9 @@ static slg_status make_room(slg_table *table, part *parts, slg_error *err)
     }
     if (table->starts.size == 0) slg_buffer_add(&table->starts, &(int64_t){0}, sizeof(int64_t));
     part next = {.labels = slg_buffer_room(&table->cells, lines * sizeof(double)),
-                 .values = slg_buffer_room(&table->values, colons * sizeof(double)),
+                 .values = slg_buffer_shared_room(&table->values, colons * sizeof(double), threads),
                  .ends = slg_buffer_room(&table->starts, lines * sizeof(int64_t)),
-                 .indices = slg_buffer_room(&table->indices, colons * sizeof(int32_t)),
+                 .indices = slg_buffer_shared_room(&table->indices, colons * sizeof(int32_t), threads),
                  .least_index = SLG_NONE};
     if (!next.labels || !next.values || !next.ends || !next.indices) return slg_out_of_memory(err);
     for (size_t i = 0; i < round.count; i++) {

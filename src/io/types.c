@@ -1,6 +1,7 @@
 /* What each column holds: numbers, levels, or nothing to learn from. No column changes its type
  * because of a stray cell: that is an error. */
 #include "io/bounds.h"
+#include "io/notes.h"
 #include "io/number.h"
 #include "io/quantity.h"
 #include "io/table.h"
@@ -102,6 +103,20 @@ static slg_status spell_numbers(slg_table *table, slg_column *column, size_t lim
     return status == SLG_OK ? slg_dictionary_check(&column->words, err) : status;
 }
 
+/* A slip of the hand is a level of its own, as nothing can prove it a slip; but it is pointed out. */
+static void note_slips(slg_table *table, const slg_column *column, const size_t *uses)
+{
+    const slg_dictionary *words = &column->words;
+    for (size_t rare = 0; words->count <= FEW_VALUES && rare < words->count; rare++)
+        for (size_t common = 0; uses[rare] == 1 && common < words->count; common++) {
+            const char *word = slg_dictionary_text(words, rare), *like = slg_dictionary_text(words, common);
+            if (uses[common] < 10 || strlen(like) < 3 || strpbrk(word, "0123456789") || slg_typing_distance(word, like) != 1)
+                continue;
+            slg_note(&table->notes, "%s has '%s' once, on line %zu, as a level apart from '%s'.", column->name, word,
+                     slg_dictionary_tag(words, rare), like);
+        }
+}
+
 /* Turns the words of a column into its sorted levels. */
 static slg_status make_levels(slg_table *table, slg_column *column, const slg_tally *tally,
                               slg_error *err)
@@ -112,6 +127,7 @@ static slg_status make_levels(slg_table *table, slg_column *column, const slg_ta
                                .level_of = SLG_TAKE(&table->batch_arena, size_t, count)};
     SLG_TRY(slg_arena_check(&table->batch_arena, err));
     memcpy(uses, tally->uses, tally->words * sizeof *uses);
+    note_slips(table, column, uses);
     slg_dictionary levels = {0};
     slg_status status = slg_levels_gather(&spellings, &levels, err);
     if (status == SLG_OK && spellings.clash[0] != SLG_NONE)

@@ -1,0 +1,41 @@
+/* Times the reading and encoding of a data file: read FILE [SETTING=VALUE ...].
+ * Prints seconds, rows, terms and the peak resident size in bytes. read.py compares it with peers. */
+#include <softlogit_io.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+static double now(void)
+{
+    struct timespec time;
+    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+    slg_error err = {"usage: read FILE [SETTING=VALUE ...]"};
+    slg_reader *reader = NULL;
+    slg_table *table = NULL;
+    slg_design *design = NULL;
+    slg_status status = argc < 2 ? SLG_EINVAL : slg_reader_create(&reader, &err);
+    for (int i = 2; status == SLG_OK && i < argc; i++) {
+        const char *name = strsep(&argv[i], "=");
+        status = slg_reader_set(reader, name, argv[i], &err);
+    }
+    const double start = now();
+    if (status == SLG_OK) status = slg_table_read(argv[1], reader, NULL, &table, &err);
+    if (status == SLG_OK) status = slg_table_encode(table, (slg_array){0}, (slg_array){0}, &design, &err);
+    const double seconds = now() - start;
+
+    struct rusage usage;
+    (void)getrusage(RUSAGE_SELF, &usage);
+    if (status != SLG_OK) (void)fprintf(stderr, "%s\n", err.message);
+    else
+        printf("%.4f %lld %lld %ld\n", seconds, (long long)slg_table_rows(table),
+               (long long)slg_data_cols(slg_design_data(design)), usage.ru_maxrss * 1024);
+    slg_design_free(design);
+    slg_table_free(table);
+    slg_reader_free(reader);
+    return status != SLG_OK;
+}
