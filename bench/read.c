@@ -1,8 +1,9 @@
 /* Times the reading and encoding of a data file: read FILE [SETTING=VALUE ...].
- * Prints seconds, rows, terms and the peak resident size in bytes. read.py compares it with peers. */
+ * Prints seconds, rows, terms and the peak resident size in bytes. read.py compares it with peers.
+ */
 #include <softlogit_io.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 
 static double now(void)
@@ -10,6 +11,18 @@ static double now(void)
     struct timespec time;
     (void)clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* getrusage would count the memory of the process that started this one. */
+static long peak_bytes(void)
+{
+    char line[256];
+    long kilobytes = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0) kilobytes = strtol(line + 6, NULL, 10);
+    if (status) (void)fclose(status);
+    return kilobytes * 1024;
 }
 
 int main(int argc, char **argv)
@@ -25,15 +38,14 @@ int main(int argc, char **argv)
     }
     const double start = now();
     if (status == SLG_OK) status = slg_table_read(argv[1], reader, NULL, &table, &err);
-    if (status == SLG_OK) status = slg_table_encode(table, (slg_array){0}, (slg_array){0}, &design, &err);
+    if (status == SLG_OK)
+        status = slg_table_encode(table, (slg_array){0}, (slg_array){0}, &design, &err);
     const double seconds = now() - start;
 
-    struct rusage usage;
-    (void)getrusage(RUSAGE_SELF, &usage);
     if (status != SLG_OK) (void)fprintf(stderr, "%s\n", err.message);
     else
         printf("%.4f %lld %lld %ld\n", seconds, (long long)slg_table_rows(table),
-               (long long)slg_data_cols(slg_design_data(design)), usage.ru_maxrss * 1024);
+               (long long)slg_data_cols(slg_design_data(design)), peak_bytes());
     slg_design_free(design);
     slg_table_free(table);
     slg_reader_free(reader);

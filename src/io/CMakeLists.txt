@@ -15,6 +15,9 @@ target_include_directories(slg_io_objects SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS}
   ${SLG_JANSSON_INCLUDE_DIR} ${SLG_UTF8PROC_INCLUDE_DIR} ${SLG_FAST_FLOAT_INCLUDE_DIR})
 target_compile_options(slg_io_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
 
+# Lets the compiler vectorise a loop that skips NaN.
+set_source_files_properties(tally.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
 slg_add_library(softlogit_io OBJECTS slg_io_objects USES softlogit
   PRIVATE ${SLG_JANSSON_LIBRARY} ${SLG_UTF8PROC_LIBRARY} ${ZLIB_LIBRARIES} ${SLG_CORE_LIBRARIES})
 

@@ -49,12 +49,15 @@ static void touch_page(void *start, size_t page, int worker)
 void *slg_buffer_shared_room(slg_buffer *buffer, size_t count, int threads)
 {
     char *room = slg_buffer_room(buffer, count);
-    if (!room || buffer->capacity < OWN_MAPPING || buffer->size + count <= buffer->resident) return room;
+    if (!room || buffer->capacity < OWN_MAPPING || buffer->size + count <= buffer->resident)
+        return room;
     const uintptr_t address = (uintptr_t)buffer->bytes;
-    const size_t begin = slg_round_up(address + slg_max(buffer->resident, buffer->size), HUGE_PAGE) - address;
+    const size_t begin =
+        slg_round_up(address + slg_max(buffer->resident, buffer->size), HUGE_PAGE) - address;
     buffer->resident = slg_min(buffer->capacity, buffer->size + slg_max(count, buffer->size / 16));
     if (begin < buffer->resident)
-        slg_parallel(threads, slg_ceil_div(buffer->resident - begin, HUGE_PAGE), touch_page, buffer->bytes + begin);
+        slg_parallel(threads, slg_ceil_div(buffer->resident - begin, HUGE_PAGE), touch_page,
+                     buffer->bytes + begin);
     return room;
 }
 

@@ -3,6 +3,7 @@
 #include "core/numbers.h"
 #include "io/cells.h"
 #include "io/number.h"
+#include "io/runs.h"
 #include "io/table.h"
 
 typedef struct new_word {
@@ -22,6 +23,8 @@ typedef struct parser {
     const slg_table *table;
     part *parts;
     size_t *number_slots; /* for each column: its slot if plain numbers need no closer look */
+    size_t
+        *run_lengths; /* for each column: how many such columns, with slots in a row, start there */
 } parser;
 
 /* A cell that is not simply a number. */
@@ -78,14 +81,26 @@ static bool is_blank(const char *at, const char *end, char separator)
     return at == end;
 }
 
-static slg_status read_record(const parser *p, part *out, slg_cursor *cursor, slg_error *err)
+static slg_status read_record(const parser *p, part *out, slg_runs *runs, slg_cursor *cursor,
+                              slg_error *err)
 {
     const slg_table *table = p->table;
     const size_t width = table->dialect.width, line = cursor->line, kept_size = out->kept_text.size;
     const char *start = cursor->at, *surplus = NULL, decimal = table->dialect.decimal;
     double *row = out->cells + out->rows * slg_stride(table);
-    size_t j = 0;
+    size_t j = 0, declined = 0; /* runs are given up in a record that does not suit them */
+
     for (bool last = false; !last; j++) {
+        const size_t run =
+            j < width && p->run_lengths[j] > 1 && declined < 3
+                ? slg_read_run(runs, cursor, &row[p->number_slots[j]], p->run_lengths[j], &last)
+                : 0;
+        if (run > 0) {
+            j += run - 1;
+            declined -= declined > 0 && run > 3;
+            continue;
+        }
+        declined += j < width && p->run_lengths[j] > 1;
         if (j < width && p->number_slots[j] != SLG_NONE) {
             const char *at = slg_skip_padding(cursor->at, cursor->separator);
             at = slg_scan_number(at, cursor->end, decimal, &row[p->number_slots[j]]);
@@ -114,8 +129,10 @@ static slg_status read_piece(void *context, const slg_piece *piece, size_t index
     slg_cursor cursor = {piece->text.bytes, piece->text.bytes + piece->text.size,
                          p->table->dialect.separator, piece->first_line};
     part out = p->parts[index]; /* a copy, so that neighbours share no cache line */
+    slg_runs runs = {.text = cursor.at, .decimal = p->table->dialect.decimal};
     slg_status status = SLG_OK;
-    while (status == SLG_OK && cursor.at < cursor.end) status = read_record(p, &out, &cursor, err);
+    while (status == SLG_OK && cursor.at < cursor.end)
+        status = read_record(p, &out, &runs, &cursor, err);
     p->parts[index] = out;
     return status;
 }
@@ -154,10 +171,12 @@ static slg_status prepare(slg_table *table, parser *p, slg_arena *arena, slg_err
     const slg_round round = table->pieces.now;
     size_t rows = 0;
     for (size_t i = 0; i < round.count; i++) rows += most_rows(table, &round.pieces[i]);
-    double *cells = slg_buffer_shared_room(&table->cells, rows * slg_stride(table) * sizeof *cells, table->pieces.threads);
+    double *cells = slg_buffer_shared_room(&table->cells, rows * slg_stride(table) * sizeof *cells,
+                                           table->pieces.threads);
     if (!cells) return slg_out_of_memory(err);
     p->parts = SLG_TAKE(arena, part, round.count);
-    p->number_slots = SLG_TAKE(arena, size_t, table->dialect.width);
+    p->number_slots = SLG_TAKE(arena, size_t, table->dialect.width + 1);
+    p->run_lengths = SLG_TAKE(arena, size_t, table->dialect.width + 1);
     SLG_TRY(slg_arena_check(arena, err));
     for (size_t i = 0; i < round.count; i++) {
         p->parts[i].cells = cells;
@@ -166,9 +185,13 @@ static slg_status prepare(slg_table *table, parser *p, slg_arena *arena, slg_err
     /* Otherwise a number could be a mark for a missing cell, or run on into the next cell. */
     const bool plain =
         table->reader->na.count == 0 && table->dialect.decimal != table->dialect.separator;
-    for (size_t j = 0; j < table->dialect.width; j++) {
+    const bool use_runs = table->dialect.separator != ' ' && slg_runs_available();
+    for (size_t j = table->dialect.width; j-- > 0;) {
         const slg_column *column = &table->columns[j];
         p->number_slots[j] = plain && !column->spelled && !column->kept ? column->slot : SLG_NONE;
+        if (use_runs && p->number_slots[j] != SLG_NONE)
+            p->run_lengths[j] =
+                1 + (p->number_slots[j + 1] == column->slot + 1 ? p->run_lengths[j + 1] : 0);
     }
     return SLG_OK;
 }

@@ -38,7 +38,7 @@ slg_status slg_is_identifier(const slg_table *table, const slg_column *column, b
     bool rising = true;
     *answer = false;
     for (size_t i = 0; i < table->rows; i++) {
-        const double x = slg_row(table, i)[column->slot];
+        const double x = *slg_walk(table, i, column->slot);
         if (isnan(x)) continue;
         if (x != floor(x) || x == previous || x == least || x == most) return SLG_OK;
         rising &= !(x < previous);

@@ -150,7 +150,8 @@ static slg_status make_room(slg_table *table, part *parts, slg_error *err)
     part next = {.labels = slg_buffer_room(&table->cells, lines * sizeof(double)),
                  .values = slg_buffer_shared_room(&table->values, colons * sizeof(double), threads),
                  .ends = slg_buffer_room(&table->starts, lines * sizeof(int64_t)),
-                 .indices = slg_buffer_shared_room(&table->indices, colons * sizeof(int32_t), threads),
+                 .indices =
+                     slg_buffer_shared_room(&table->indices, colons * sizeof(int32_t), threads),
                  .least_index = SLG_NONE};
     if (!next.labels || !next.values || !next.ends || !next.indices) return slg_out_of_memory(err);
     for (size_t i = 0; i < round.count; i++) {

@@ -137,6 +137,15 @@ static inline double *slg_row(const slg_table *table, size_t row)
     return SLG_ITEMS(table->cells, double) + row * slg_stride(table);
 }
 
+/* For a walk down one column, which would otherwise wait on memory at every row. */
+static inline double *slg_walk(const slg_table *table, size_t row, size_t slot)
+{
+    enum { AHEAD = 32 };
+    double *cell = slg_row(table, row) + slot;
+    if (row + AHEAD < table->rows) __builtin_prefetch(cell + AHEAD * slg_stride(table));
+    return cell;
+}
+
 /* The table that holds the targets of `table`. */
 static inline const slg_table *slg_targets(const slg_table *table)
 {

@@ -75,7 +75,7 @@ static slg_status classes_of_labels(slg_table *table, const slg_column *column, 
     bool *used = SLG_TAKE(&table->batch_arena, bool, column->words.count);
     if (!used) return slg_arena_check(&table->batch_arena, err);
     for (size_t i = 0; i < table->rows; i++)
-        if (slg_is_usable(table, i)) used[slg_word_in(slg_row(table, i)[column->slot])] = true;
+        if (slg_is_usable(table, i)) used[slg_word_in(*slg_walk(table, i, column->slot))] = true;
     table->numeric_classes = true;
     for (size_t w = 0; w < column->words.count; w++) {
         const char *word = slg_dictionary_text(&column->words, w);
@@ -188,7 +188,7 @@ static slg_status write_labels(slg_table *table, slg_column *column, slg_error *
     SLG_TRY(label_words(table, &column->words, labels, err));
     for (size_t i = 0; i < table->rows; i++) {
         if (!slg_is_usable(table, i)) continue;
-        double *cell = slg_row(table, i) + column->slot;
+        double *cell = slg_walk(table, i, column->slot);
         const size_t w = slg_word_in(*cell);
         *cell = labels[w];
         if (!isnan(*cell)) continue;

@@ -99,9 +99,9 @@ const char *slg_normalize(const char *text, bool fold_case, slg_buffer *out)
         return slg_buffer_text(out);
     }
     utf8proc_uint8_t *mapped = NULL;
-    const utf8proc_ssize_t size =
-        utf8proc_map((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)length, &mapped,
-                     UTF8PROC_STABLE | UTF8PROC_COMPOSE | (fold_case ? UTF8PROC_CASEFOLD | UTF8PROC_COMPAT : 0));
+    const utf8proc_ssize_t size = utf8proc_map(
+        (const utf8proc_uint8_t *)text, (utf8proc_ssize_t)length, &mapped,
+        UTF8PROC_STABLE | UTF8PROC_COMPOSE | (fold_case ? UTF8PROC_CASEFOLD | UTF8PROC_COMPAT : 0));
     out->failed |= size == UTF8PROC_ERROR_NOMEM;
     if (size < 0) slg_buffer_add(out, text, length); /* a setting need not be valid UTF-8 */
     else slg_buffer_add(out, mapped, size);

@@ -54,7 +54,8 @@ const char *slg_find_bad_text(const char *text, size_t length);
 /* Without the spaces, no-break ones too, or the pair of single quotes around it. */
 slg_span slg_trim(slg_span span);
 
-/* `text` with its accents composed (NFC) and perhaps its case and width folded. It replaces what `out` held.
+/* `text` with its accents composed (NFC) and perhaps its case and width folded. It replaces what
+ * `out` held.
  */
 const char *slg_normalize(const char *text, bool fold_case, slg_buffer *out);
 /* Whether this is a word whose case says nothing: yes, Yes or YES, but not a, AA or AaBb. */

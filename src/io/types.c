@@ -86,7 +86,7 @@ static slg_status spell_numbers(slg_table *table, slg_column *column, size_t lim
     slg_dictionary values = {0};
     *done = true;
     for (size_t i = 0; *done && i < table->rows; i++) {
-        double *cell = slg_row(table, i) + column->slot;
+        double *cell = slg_walk(table, i, column->slot);
         if (isnan(*cell)) continue;
         const size_t known = slg_dictionary_find(&values, cell, sizeof *cell);
         const size_t word = known != SLG_NONE
@@ -103,17 +103,20 @@ static slg_status spell_numbers(slg_table *table, slg_column *column, size_t lim
     return status == SLG_OK ? slg_dictionary_check(&column->words, err) : status;
 }
 
-/* A slip of the hand is a level of its own, as nothing can prove it a slip; but it is pointed out. */
+/* A slip of the hand is a level of its own, as nothing can prove it a slip; but it is pointed out.
+ */
 static void note_slips(slg_table *table, const slg_column *column, const size_t *uses)
 {
     const slg_dictionary *words = &column->words;
     for (size_t rare = 0; words->count <= FEW_VALUES && rare < words->count; rare++)
         for (size_t common = 0; uses[rare] == 1 && common < words->count; common++) {
-            const char *word = slg_dictionary_text(words, rare), *like = slg_dictionary_text(words, common);
-            if (uses[common] < 10 || strlen(like) < 3 || strpbrk(word, "0123456789") || slg_typing_distance(word, like) != 1)
+            const char *word = slg_dictionary_text(words, rare),
+                       *like = slg_dictionary_text(words, common);
+            if (uses[common] < 10 || strlen(like) < 3 || strpbrk(word, "0123456789") ||
+                slg_typing_distance(word, like) != 1)
                 continue;
-            slg_note(&table->notes, "%s has '%s' once, on line %zu, as a level apart from '%s'.", column->name, word,
-                     slg_dictionary_tag(words, rare), like);
+            slg_note(&table->notes, "%s has '%s' once, on line %zu, as a level apart from '%s'.",
+                     column->name, word, slg_dictionary_tag(words, rare), like);
         }
 }
 
@@ -140,7 +143,7 @@ static slg_status make_levels(slg_table *table, slg_column *column, const slg_ta
     slg_dictionary_free(&column->words);
     column->words = levels;
     for (size_t i = 0; status == SLG_OK && i < table->rows; i++) {
-        double *cell = slg_row(table, i) + column->slot;
+        double *cell = slg_walk(table, i, column->slot);
         if (!slg_is_missing(*cell)) *cell = slg_word_cell(spellings.level_of[slg_word_in(*cell)]);
     }
     return status;
