@@ -104,11 +104,12 @@ static slg_status parse(slg_source *source, json_t **root, slg_error *err)
     SLG_TRY(slg_source_peek(source, SIZE_MAX, err));
     json_error_t error;
     *root = json_loadb(source->ahead.bytes, source->ahead.size, JSON_REJECT_DUPLICATES, &error);
+    const bool cut = !*root && (size_t)error.position >= source->ahead.size;
     slg_buffer_free(&source->ahead);
     if (*root) return SLG_OK;
     if (!*error.text || json_error_code(&error) == json_error_out_of_memory)
         return slg_out_of_memory(err);
-    const bool cut = json_error_code(&error) == json_error_premature_end_of_input;
+
     return slg_fail(err, SLG_EINVAL, "the model %s is %s: line %d: %s", source->name,
                     cut ? "truncated" : "corrupt", error.line, error.text);
 }

@@ -34,13 +34,28 @@ static slg_status refuse_continuous(const slg_table *table, const slg_column *co
 /* The words of a column that are not numbers. */
 typedef struct strays {
     size_t distinct, uses, first;
-    size_t numbers, distinct_numbers; /* the other cells; the second may be too high */
+    size_t numbers, distinct_numbers; /* the other cells; the second is exact only while small */
 } strays;
+
+/* How many different numbers are among the cells, up to a few. */
+static size_t count_values(const slg_table *table, const slg_column *column)
+{
+    double seen[FEW_VALUES + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < table->rows && count <= FEW_VALUES; i++) {
+        seen[count] = *slg_walk(table, i, column->slot);
+        if (isnan(seen[count])) continue;
+        size_t k = 0;
+        while (seen[k] != seen[count]) k++;
+        count += k == count;
+    }
+    return count;
+}
 
 static strays find_strays(const slg_table *table, const slg_column *column, const slg_tally *tally)
 {
-    strays found = {
-        .first = SLG_NONE, .numbers = tally->numbers, .distinct_numbers = tally->numbers};
+    strays found = {.first = SLG_NONE, .numbers = tally->numbers};
+    if (tally->numbers > 0) found.distinct_numbers = count_values(table, column);
     for (size_t w = 0; w < column->words.count; w++) {
         const char *word = slg_dictionary_text(&column->words, w);
         double value = 0;

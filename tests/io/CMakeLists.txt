@@ -13,3 +13,5 @@ target_link_options(test_io_memory PRIVATE
 # The same expectations hold without the vector reader.
 add_test(NAME io.numbers.baseline COMMAND test_io_numbers)
 set_tests_properties(io.numbers.baseline PROPERTIES ENVIRONMENT SOFTLOGIT_ISA=baseline)
+
+add_subdirectory(../fuzz fuzz)

@@ -223,7 +223,7 @@ static void ranks_share_the_rows_and_agree_on_the_columns(void **state)
     assert_shares("data", "positive=6", "[0 0|1|0][1 2|0|0][0 0|0|3]");
     assert_shares(write_text("data", "5 1:1\n6 2:2\n"), "", "[5 1|0][6 0|2][ ]");
     assert_shares(write_text("data", "5 1:1.0\n6 0:2\n7 2:x\n"), "",
-                  "][ data after byte 14, line 1: '2:x' is not][");
+                  "[ rank 2: data after byte 14, line 1: '2:x][ rank 2:");
     write_text("y.csv", "y\nb\na\nb\n");
     assert_shares(write_npy("X.npy", "<f8", true, "(3, 2)", SIX, sizeof SIX), "labels=y.csv",
                   "[1 1|4][0 2|-5][1 3|6]");
