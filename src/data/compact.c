@@ -120,6 +120,7 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
     SLG_TRY(slg_ranks_check(&design->plan.ranks, scratch, err));
     slg_parallel(threads, c.parts, count_uses, &c);
     SLG_TRY(merge_uses(&c, scratch, err));
+    for (size_t j = 0; design->plan.keep_empty && j < n; j++) c.uses[j] = 2;
 
     for (size_t j = 0; j < n; j++) design->source_count += c.uses[j] > 0;
     design->sources = SLG_TAKE(&design->arena, slg_source, design->source_count);

@@ -14,6 +14,7 @@ typedef struct slg_design_plan {
     const double *weights; /* padded, with mean 1; or NULL */
     bool centre, scale;    /* centring needs an intercept to absorb it */
     bool fold;             /* sparse: merge the columns that occur in the same row and no other */
+    bool keep_empty;       /* sparse: keep the columns that occur in no row */
     int threads;
     slg_ranks ranks;
     const struct slg_design *like; /* or NULL; its centres and scales stay if they still suit */

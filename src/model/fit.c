@@ -52,6 +52,16 @@ static void report_solve(const slg_problem *problem, slg_report *report)
     if (search->outcome == SLG_SEPARATION) report_diverging(problem, report);
 }
 
+static void report_coefficients(const slg_problem *problem, const double *theta,
+                                const char *coef_name, const char *intercept_name,
+                                slg_report *report)
+{
+    const size_t lines = slg_problem_lines(problem);
+    double *coef = slg_report_reserve(report, coef_name, lines, problem->data->cols);
+    double *intercept = slg_report_reserve(report, intercept_name, lines, 1);
+    if (coef && intercept) slg_problem_export(problem, theta, coef, intercept);
+}
+
 slg_status slg_problem_model(const slg_problem *problem, slg_model **out, slg_error *err)
 {
     slg_report *report = NULL;
@@ -60,10 +70,10 @@ slg_status slg_problem_model(const slg_problem *problem, slg_model **out, slg_er
     slg_report_put_text(report, "kind",
                         slg_kind_name(lines == 1 ? SLG_KIND_BINARY : SLG_KIND_MULTINOMIAL));
     slg_report_put(report, "classes", problem->response.classes.list);
-    double *coef = slg_report_reserve(report, "coef", lines, problem->data->cols);
-    double *intercept = slg_report_reserve(report, "intercept", lines, 1);
-    if (coef && intercept)
-        slg_problem_export(problem, problem->driver.search.theta, coef, intercept);
+    const slg_search *search = &problem->driver.search;
+    report_coefficients(problem, search->theta, "coef", "intercept", report);
+    if (search->iterate && search->iteration > 0)
+        report_coefficients(problem, search->iterate, "last_coef", "last_intercept", report);
     slg_report_put_number(report, "threshold", problem->options->threshold);
     report_solve(problem, report);
     return slg_model_adopt(report, out, err);

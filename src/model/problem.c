@@ -8,11 +8,13 @@
 /* Rows x coefficients up to which the last digits cost nothing. */
 static const double SMALL_PROBLEM = 1e5;
 
-/* A given learning rate is a step in the user's own columns, from the textbook's start. */
-static slg_settings settings_of(const slg_options *options)
+/* A given learning rate is a step in the user's own columns, from the textbook's start. So is a
+ * step on one batch of a stream, whose columns say little of the next batch's. */
+static slg_settings settings_of(const slg_options *options, bool streaming)
 {
     slg_settings settings = options->solver;
-    const bool textbook = settings.learning_rate > 0 && settings.method >= SLG_SAG;
+    const bool batch = streaming && settings.max_iter == 1;
+    const bool textbook = batch || (settings.learning_rate > 0 && settings.method >= SLG_SAG);
     if (textbook && !slg_option_given(options, "preconditioner"))
         settings.preconditioner = SLG_PRECONDITION_NONE;
     if (textbook && !slg_option_given(options, "init")) settings.init = SLG_INIT_ZEROS;
@@ -118,11 +120,33 @@ slg_status slg_problem_set_penalty(slg_problem *problem, double C, double l1_rat
     penalty->has_free_feature =
         slg_sum_chunks(problem->objective.threads, problem->design.cols, 4, penalise, problem) > 0;
     penalty->smooth = l1_ratio == 0 && !penalty->lower;
-    problem->driver.search.evaluated = false;
+    slg_search *search = &problem->driver.search;
+    search->evaluated = false;
+    search->alpha = 1 / (C * problem->response.all_rows);
+    search->mean_weight = problem->response.total_weight / problem->response.all_rows;
     return SLG_OK;
 }
 
 /* ---- The start ---- */
+
+static const double *entry_of(const slg_model *model, const char *name, size_t count)
+{
+    slg_array value;
+    const bool found = slg_report_get(model->report, name, &value, NULL) == SLG_OK &&
+                       value.type == SLG_F64 && (size_t)(value.rows * value.cols) == count;
+    return found ? value.ptr : NULL;
+}
+
+static void resume_sgd(slg_problem *problem, const slg_model *model)
+{
+    slg_search *search = &problem->driver.search;
+    search->steps = fmin(fmax(slg_report_number(model->report, "steps"), 0), 0x1p53);
+    if (!search->iterate) return;
+    const double *coef = entry_of(model, "last_coef", model->lines * model->features);
+    const double *intercept = entry_of(model, "last_intercept", model->lines);
+    slg_problem_import(problem, coef && intercept ? coef : model->coef,
+                       coef && intercept ? intercept : model->intercept, search->iterate);
+}
 
 static slg_status start_from_model(slg_problem *problem, const slg_model *model, slg_error *err)
 {
@@ -138,7 +162,7 @@ static slg_status start_from_model(slg_problem *problem, const slg_model *model,
         slg_balance(objective, search->theta);
     for (size_t at = 0; objective->penalty.lower && at < objective->dim; at++)
         search->theta[at] = slg_penalty_clamp(&objective->penalty, at, search->theta[at]);
-    search->steps = fmax(slg_report_number(model->report, "steps"), 0);
+    resume_sgd(problem, model);
     return SLG_OK;
 }
 
@@ -199,8 +223,9 @@ static slg_status set_up(slg_problem *problem, const slg_design *like, int threa
     const slg_data *data = problem->data;
     const slg_options *options = problem->options;
     const size_t last_q = problem->objective.q;
-    const slg_settings settings = settings_of(options);
-    const bool streaming = settings.method == SLG_SGD && data->fields[SLG_CLASSES].ptr;
+    const bool sgd = options->solver.method == SLG_SGD,
+               streaming = sgd && data->fields[SLG_CLASSES].ptr;
+    const slg_settings settings = settings_of(options, streaming);
     SLG_TRY(slg_response_create(&problem->response, data, options, threads, streaming, err));
     double C = 0, l1_ratio = 0;
     SLG_TRY(slg_options_penalty(options, problem->response.all_rows, &C, &l1_ratio, err));
@@ -212,8 +237,8 @@ static slg_status set_up(slg_problem *problem, const slg_design *like, int threa
                                   .scale = !raw,
                                   .threads = threads,
                                   .like = like,
-                                  .fold = data->sparse && !raw && uniform_l2 &&
-                                          settings.method != SLG_SGD};
+                                  .fold = data->sparse && !raw && uniform_l2 && !sgd,
+                                  .keep_empty = sgd && raw && options->start};
     SLG_TRY(create_objective(problem, plan, err));
     slg_objective *objective = &problem->objective;
     objective->float_steering = !raw;
@@ -223,6 +248,10 @@ static slg_status set_up(slg_problem *problem, const slg_design *like, int threa
         SLG_TRY(slg_driver_create(&problem->driver, objective, &settings, err));
     }
     SLG_TRY(slg_problem_set_penalty(problem, C, l1_ratio, err));
+    if (sgd && settings.average > 0) {
+        problem->driver.search.iterate = SLG_TAKE(&objective->arena, double, objective->dim);
+        SLG_TRY(slg_ranks_check(&options->ranks, &objective->arena, err));
+    }
 
     problem->driver.seconds = slg_now() - started;
     problem->driver.polish =

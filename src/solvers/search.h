@@ -62,7 +62,12 @@ struct slg_search {
 
     slg_outcome outcome;
     int64_t iteration;
-    double steps; /* rows that sgd has seen, earlier fits included */
+
+    /* For sgd, whose steps are in the units of the mean over rows of the user's weighted loss. */
+    double steps;              /* rows that it has seen, earlier fits included */
+    double alpha, mean_weight; /* 1 / (C rows), and what the weights were divided by */
+    double *iterate;           /* where it is while theta is the mean; NULL unless it averages */
+
     slg_arena arena;
 };
 
