@@ -1,10 +1,293 @@
-#include "solvers/search.h"
+/* Stochastic gradient descent: theta <- theta - eta_t D (the mean gradient of a batch of rows), in
+ * a new order each epoch. With a given learning rate and uniform sampling it is scikit-learn's
+ * method, step for step. */
+#include "core/numbers.h"
+#include "solvers/holdout.h"
+#include "solvers/vectors.h"
+
+#include <string.h>
+
+static const double ADAPTIVE_FALL = 5, ADAPTIVE_END = 1e-6;
+
+typedef struct sgd {
+    slg_walk walk;
+    size_t batch;
+    double *residuals; /* q for each row of a batch */
+    double *shares;    /* the weight of one visit to each row; NULL for the row's own */
+    double *held;      /* NULL without early stopping */
+    double *paid;
+
+    double first_eta, adaptive_eta;
+    double curvature;    /* that the optimal schedule counts on */
+    double patience;     /* the steps after which a default step falls regardless */
+    double least_shrink; /* of any penalised term: sparse rows fade by its clock */
+
+    double *sum, *mean, averaged; /* the iterates in the mean, the present one included */
+
+    double best; /* of the measure that stalls */
+    int64_t idle;
+    bool used;
+} sgd;
 
 static slg_status create(slg_search *search, void **state, slg_error *err)
 {
-    *state = NULL;
-    return slg_fail(err, SLG_EOPTION, "the solver %s is not built yet", search->solver->name);
+    const slg_settings *settings = &search->settings;
+    const size_t rows = search->objective->design->rows;
+    slg_arena *arena = &search->arena;
+    sgd *s = *state = SLG_TAKE(arena, sgd, 1);
+    SLG_TRY(slg_arena_check(arena, err));
+    const bool splits = settings->sampling == SLG_SAMPLING_AUTO;
+    slg_walk_create(&s->walk, search, splits ? rows + rows / 2 + 1 : rows);
+    s->batch = slg_min((size_t)settings->batch_size, splits ? rows + rows / 2 + 1 : rows);
+    s->residuals = SLG_TAKE(arena, double, s->batch * search->objective->q);
+    s->paid = SLG_TAKE(arena, double, s->walk.room);
+    if (splits) s->shares = SLG_TAKE(arena, double, rows);
+    if (search->iterate) {
+        s->sum = SLG_TAKE(arena, double, s->walk.room);
+        s->mean = SLG_TAKE(arena, double, s->walk.room);
+    }
+    SLG_TRY(slg_arena_check(arena, err));
+    return settings->early_stopping ? slg_holdout_draw(&s->walk, &s->held, err) : SLG_OK;
 }
 
-const slg_solver slg_sgd = {
-    .name = "sgd", .max_iter = 1000, .stochastic = true, .takes_l1 = true, .create = create};
+/* ---- The schedule ---- */
+
+/* The size of the step that follows t others. */
+static double eta_after(const sgd *s, double t)
+{
+    const slg_settings *settings = &s->walk.search->settings;
+    switch (settings->schedule) {
+    case SLG_SCHEDULE_CONSTANT: return s->first_eta;
+    case SLG_SCHEDULE_INVSCALING: return s->first_eta / pow(1 + t, settings->power_t);
+    case SLG_SCHEDULE_ADAPTIVE: return s->adaptive_eta;
+    default: return s->first_eta / (sqrt(1 + t / s->patience) + s->first_eta * s->curvature * t);
+    }
+}
+
+/* The best step is 1 / (mu t), for the curvature mu along the error. The penalty's can be far less,
+ * so a default step goes by the curvature along the way that theta has lately come. */
+static void learn_curvature(sgd *s)
+{
+    slg_search *search = s->walk.search;
+    const size_t q = search->objective->q;
+    double bend = 0, length = 0;
+    for (size_t at = 0; at < search->objective->dim; at++) {
+        const double move = search->theta[at] - search->last_theta[at];
+        bend += move * (search->gradient[at] - search->last_gradient[at]);
+        length += move * move / s->walk.metric[at / q];
+    }
+    if (!(bend > 0 && length > 0)) return;
+    const double mu = TUNE("MU", 0.5) * bend / length, w = TUNE("SMOOTH", 0.5);
+    s->curvature = search->iteration == 1 ? mu : pow(s->curvature, 1 - w) * pow(mu, w);
+}
+
+static void choose_steps(sgd *s, double largest_size)
+{
+    const slg_search *search = s->walk.search;
+    const slg_penalty *penalty = &search->objective->penalty;
+    const bool given = search->settings.learning_rate > 0;
+    s->adaptive_eta = s->first_eta =
+        given ? search->settings.learning_rate * search->mean_weight
+              : TUNE("ETA", 1) / (slg_walk_steepest(&s->walk) * largest_size);
+    s->patience = given ? INFINITY : TUNE("PATIENCE", 1) * (double)search->objective->dim;
+    s->least_shrink = INFINITY;
+    for (size_t j = 0; j < penalty->terms; j++) {
+        /* A default step must not carry a term past 0 on its penalty alone. */
+        double *D = s->walk.metric + j;
+        if (!given) *D = 1 / (1 / *D + s->first_eta * penalty->l2[j]);
+        if (penalty->l2[j] > 0) s->least_shrink = fmin(s->least_shrink, *D * penalty->l2[j]);
+    }
+    if (isinf(s->least_shrink)) s->least_shrink = 0;
+    s->curvature = given ? search->alpha / search->mean_weight : s->least_shrink;
+}
+
+/* ---- The rows of an epoch ---- */
+
+/* A row of over twice the mean size is split into several visits, so that none of them is a leap.
+ * That adds half an epoch at most. Returns the largest size of a visit. */
+static double list_visits(sgd *s)
+{
+    slg_walk *walk = &s->walk;
+    const size_t n = walk->rows.count;
+    const bool sized = s->shares || walk->search->settings.learning_rate == 0;
+    const double mean = sized ? slg_walk_measure_rows(walk) : 1;
+    double largest = mean, training = 0;
+    walk->length = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (s->held && s->held[i] > 0) continue;
+        const double weight = slg_walk_weight(walk, i), size = sized ? walk->sizes[i] : 0;
+        const size_t visits = s->shares ? (weight > 0) + (size_t)(size / (2 * mean)) : 1;
+        for (size_t v = 0; v < visits; v++) walk->order[walk->length++] = i;
+        training += 1;
+        if (visits == 0) continue;
+        if (s->shares) s->shares[i] = weight / (double)visits;
+        largest = size > largest * (double)visits ? size / (double)visits : largest;
+    }
+    /* The mean over the visits must be the mean over the rows. */
+    const double stretch = (double)walk->length / training;
+    for (size_t i = 0; s->shares && i < n; i++) s->shares[i] *= stretch;
+    return largest * stretch;
+}
+
+/* ---- Averaging ---- */
+
+static void resume_mean(sgd *s)
+{
+    slg_walk *walk = &s->walk;
+    slg_search *search = walk->search;
+    const double rows = search->steps - (double)search->settings.average + 1;
+    s->averaged = ceil(fmax(rows, 0) / (double)s->batch);
+    if (s->averaged == 0)
+        memcpy(search->iterate, search->theta, search->objective->dim * sizeof *search->theta);
+    slg_blend(search->objective, fmax(s->averaged, 1), search->theta, -1, search->iterate,
+              search->direction);
+    slg_walk_import(walk, search->direction, s->sum);
+    walk->walker.sum = NULL;
+}
+
+static const double *mean_of_iterates(sgd *s)
+{
+    const double *theta = s->walk.walker.theta;
+    if (s->averaged < 2) return theta;
+    for (size_t at = 0; at < s->walk.room; at++)
+        s->mean[at] = (s->sum[at] + theta[at]) / s->averaged;
+    return s->mean;
+}
+
+/* ---- An epoch ---- */
+
+static void begin(sgd *s)
+{
+    slg_walk *walk = &s->walk;
+    slg_search *search = walk->search;
+    if (s->used) search->steps = 0; /* a new penalty is a new problem */
+    s->used = true;
+    const double crowding = (double)walk->walker.terms / (double)walk->rows.count;
+    slg_walk_choose_metric(walk, TUNE("TRUST", 0.1) * fmin(crowding, 1));
+    choose_steps(s, list_visits(s));
+    walk->walker.paid = walk->walker.l1 ? s->paid : NULL;
+    if (search->iterate) resume_mean(s);
+    slg_walk_import(walk, search->iterate ? search->iterate : search->theta, walk->walker.theta);
+    s->best = INFINITY;
+    s->idle = 0;
+}
+
+/* Truncation starts afresh too: what early, long steps left unpaid would outweigh all later ones.
+ */
+static void restart_clocks(sgd *s)
+{
+    slg_walk *walk = &s->walk;
+    for (size_t j = 0; j < walk->walker.terms; j++) slg_walk_set_rate(walk, j, walk->metric[j]);
+    walk->walker.now = (slg_clock){0, 0, 0};
+    if (walk->walker.paid) memset(s->paid, 0, walk->room * sizeof *s->paid);
+}
+
+static void tick(sgd *s, double eta)
+{
+    slg_walker *w = &s->walk.walker;
+    w->now.steps += 1;
+    w->now.etas += eta;
+    if (w->lazy && s->least_shrink > 0)
+        w->now.fading -= log1p(-fmin(eta * s->least_shrink, 1 - 0x1p-53)) / s->least_shrink;
+}
+
+static void take_step(sgd *s, size_t first, size_t count, double eta, double *loss)
+{
+    slg_walk *walk = &s->walk;
+    const size_t q = walk->walker.q;
+    slg_row x = {0};
+    for (size_t b = 0; b < count; b++) {
+        const size_t i = walk->order[first + b], later = slg_walk_look_ahead(walk, first + b);
+        if (s->shares) __builtin_prefetch(s->shares + later);
+        const double weight = s->shares ? s->shares[i] : slg_walk_weight(walk, i);
+        const double share = weight / (double)count;
+        double *r = s->residuals + b * q;
+        x = slg_row_read(&walk->reader, i);
+        slg_walk_residual(walk, i, x, r, weight, loss);
+        for (size_t k = 0; k < q; k++) r[k] *= share;
+    }
+    tick(s, eta);
+    for (size_t b = 0; b < count; b++) {
+        if (count > 1) x = slg_row_read(&walk->reader, walk->order[first + b]);
+        walk->kernels->descend(&walk->walker, x, s->residuals + b * q, eta, b == 0, b + 1 == count);
+    }
+}
+
+static void visit_rows(sgd *s, double *loss)
+{
+    slg_walk *walk = &s->walk;
+    slg_search *search = walk->search;
+    double settled = 0;
+    for (size_t first = 0; first < walk->length; first += s->batch) {
+        /* A lazy term sums the iterates that it missed as if the steps between them were equal,
+         * which they nearly are over so short a stretch. */
+        if (s->averaged > 0 && search->steps > 1.125 * settled) {
+            slg_walk_settle(walk);
+            walk->walker.sum = s->sum;
+            settled = search->steps;
+        }
+        const size_t count = slg_min(s->batch, walk->length - first);
+        take_step(s, first, count, eta_after(s, search->steps / (double)s->batch), loss);
+        search->steps += (double)count;
+        if (s->sum && search->steps >= (double)search->settings.average) s->averaged += 1;
+    }
+    slg_walk_settle(walk);
+}
+
+/* Counts the epochs in a row that fail to lower the best measure by tol. */
+static void watch_for_stall(sgd *s, double measure)
+{
+    slg_search *search = s->walk.search;
+    const slg_settings *settings = &search->settings;
+    s->idle = measure > s->best - settings->tol ? s->idle + 1 : 0;
+    s->best = fmin(s->best, measure);
+    if (s->idle < settings->n_iter_no_change) return;
+    const double unit = settings->learning_rate > 0 ? search->mean_weight : s->first_eta;
+    if (settings->schedule == SLG_SCHEDULE_ADAPTIVE && s->adaptive_eta > ADAPTIVE_END * unit) {
+        s->adaptive_eta /= ADAPTIVE_FALL;
+        s->idle = 0;
+    } else {
+        search->outcome = search->tol > 0 ? SLG_STALLED : SLG_CONVERGED;
+    }
+}
+
+static slg_status step(slg_search *search, void *state, slg_error *err)
+{
+    sgd *s = state;
+    slg_walk *walk = &s->walk;
+    const slg_settings *settings = &search->settings;
+    const slg_objective *objective = search->objective;
+    if (search->iteration == 0) begin(s);
+    else if (settings->learning_rate == 0 && !search->iterate) learn_curvature(s);
+    memcpy(search->last_theta, search->theta, objective->dim * sizeof *search->theta);
+    memcpy(search->last_gradient, search->gradient, objective->dim * sizeof *search->theta);
+
+    const bool watching =
+        settings->tol > 0 && (search->tol == 0 || settings->schedule == SLG_SCHEDULE_ADAPTIVE);
+    double loss = 0, accuracy = 0;
+    if (settings->shuffle) slg_walk_shuffle(walk, walk->order, walk->length);
+    restart_clocks(s);
+    visit_rows(s, watching && !s->held ? &loss : NULL);
+    slg_walk_arrive(walk, mean_of_iterates(s));
+    if (search->outcome == SLG_DIVERGED) return SLG_OK;
+    if (search->iterate) slg_walk_export(walk, walk->walker.theta, search->iterate);
+    if (!watching) return SLG_OK;
+
+    if (s->held) {
+        SLG_TRY(slg_holdout_accuracy(search, s->held, &accuracy, err));
+        watch_for_stall(s, -accuracy);
+    } else {
+        const double *theta = search->iterate ? search->iterate : search->theta;
+        watch_for_stall(s, loss / (double)walk->length + slg_penalty_add(&objective->penalty,
+                                                                         objective->threads, theta,
+                                                                         search->direction));
+    }
+    return SLG_OK;
+}
+
+const slg_solver slg_sgd = {.name = "sgd",
+                            .max_iter = 1000,
+                            .stochastic = true,
+                            .takes_l1 = true,
+                            .create = create,
+                            .step = step};
