@@ -187,8 +187,11 @@ static inline void dense_tile(const run *r, part *own, const slg_rows *rows, siz
                               slg_panel z, slg_tally *tally)
 {
     const slg_sweep *sweep = r->sweep;
-    const slg_tile X = r->lent ? slg_data_lend(sweep->design->data, first, rows->count)
-                               : gathered_tile(r, own, first, rows->count);
+    slg_tile X = r->lent ? slg_data_lend(sweep->design->data, first, rows->count)
+                         : gathered_tile(r, own, first, rows->count);
+    static int mode = -1;
+    if (mode < 0) mode = getenv("PF") ? atoi(getenv("PF")) : 1;
+    X.ahead *= mode;
     if (r->pass->theta)
         r->products->scores(&X, (slg_panel){sweep->W, sweep->q, sweep->line_stride}, z);
     r->pass->visit(r->loss, rows, z, tally);

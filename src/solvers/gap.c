@@ -18,6 +18,8 @@
 
 enum { WINDOW = 32 };
 static const double SAFE_REACH = 0.9;
+/* Twice the gap is at most twice g' H^-1 g, and the rest allows for the rounding errors in H. */
+static const double HESSIAN_MARGIN = 2.2;
 /* A Hessian is always worth a millisecond or so. */
 static const double TRIFLING_COST = 2e8;
 
@@ -116,18 +118,34 @@ static double amplification(slg_gap *gap, const slg_search *search)
     return most;
 }
 
-/* A bound on r' H^-1 r, given rz = r' M^-1 r. */
+/* A bound on r' H^-1 r, given rz = r' M^-1 r. A diagonal cannot see that two columns are nearly the
+ * same, so it vouches for little, and the penalty's own bound is usually the better one. */
 static double remainder_bound(const slg_gap *gap, const double *r, double rz, double seen,
                               double enough)
 {
     const slg_preconditioner *M = &gap->guide->M;
-    const bool diagonal = M->level == SLG_LEVEL_DIAGONAL;
-    const double bound = rz * fmax(diagonal || M->blurred ? 1e4 : TUNE("MARGIN", 100), 8 * seen);
-    if (!diagonal || bound <= enough || rz > enough) return bound;
-    return fmin(bound, slg_diagonal_bound(M, r));
+    if (M->level != SLG_LEVEL_DIAGONAL) return rz * fmax(M->blurred ? 1e4 : 100, 8 * seen);
+    return rz > enough ? rz * 1e8 : fmin(rz * 1e8, slg_diagonal_bound(M, r));
+}
+
+/* Whether the end seems near, but the diagonal is far from proving it and blocks would. */
+static bool needs_blocks(const slg_gap *gap, double seen, double bound, double allowed, bool last)
+{
+    const slg_preconditioner *M = &gap->guide->M;
+    if (M->level != SLG_LEVEL_DIAGONAL || M->top == M->level || bound <= allowed) return false;
+    if (gap->guide->decrement * seen > allowed) return false;
+    return (last || bound > 1e3 * allowed) &&
+           slg_preconditioner_cost(M, SLG_LEVEL_BLOCKS) <= 2 * M->objective->work + TRIFLING_COST;
 }
 
 /* ---- Confirmation ---- */
+
+static slg_status rebuild(slg_search *search, slg_level level, slg_error *err)
+{
+    slg_guide *guide = search->gap->guide;
+    SLG_TRY(slg_preconditioner_build(&guide->M, level, search->f, err));
+    return slg_guide_consult(guide, search, err);
+}
 
 static bool hessian_is_affordable(const slg_gap *gap, bool last)
 {
@@ -192,56 +210,21 @@ static slg_status by_hessian(slg_search *search, double allowed, bool last, newt
 {
     slg_guide *guide = search->gap->guide;
     if (!guide->M.whole || !slg_preconditioner_is_fresh(&guide->M))
-        SLG_TRY(slg_preconditioner_build(&guide->M, SLG_LEVEL_EXACT, search->f, err));
-    SLG_TRY(slg_guide_consult(guide, search, err));
+        SLG_TRY(rebuild(search, SLG_LEVEL_EXACT, err));
     if (guide->M.blurred) SLG_TRY(by_conjugate_gradients(search, allowed, 1, last, step, err));
     else
-        *step = (newton_step){guide->z, 2.2 * guide->decrement,
+        *step = (newton_step){guide->z, HESSIAN_MARGIN * guide->decrement,
                               reach_bound(search->objective, guide->z)};
     if (step->reach <= SAFE_REACH) return SLG_OK;
     return slg_objective_multiply(search->objective, SLG_F64, step->d, NULL, &step->reach, err);
 }
 
-slg_status slg_gap_judge(slg_search *search, double tol, bool last, slg_verdict *verdict,
-                         slg_error *err)
+static slg_status confirm(slg_search *search, bool exact, double allowed, double seen, bool last,
+                          slg_verdict *verdict, slg_error *err)
 {
     slg_gap *gap = search->gap;
     slg_guide *guide = gap->guide;
-    const slg_penalty *penalty = &search->objective->penalty;
-    *verdict = (slg_verdict){SLG_RUNNING, INFINITY};
-    if (tol > 0) SLG_TRY(check_complete_separation(search, verdict, err));
-    if (verdict->outcome != SLG_RUNNING) return SLG_OK;
-    if (!penalty->smooth)
-        return slg_nonsmooth_judge(search, &gap->nonsmooth, tol, last, verdict, err);
-
-    SLG_TRY((guide == &gap->own ? slg_guide_refresh : slg_guide_consult)(guide, search, err));
-    const double seen = amplification(gap, search), allowed = 2 * tol * search->f / (1 + tol);
-    verdict->estimate = seen * guide->decrement / (2 * search->f);
-    if (tol == 0) return SLG_OK;
-
-    const bool exact = hessian_is_affordable(gap, last);
-    const double near =
-        penalty->has_free_feature && exact ? fmax(allowed, 1e-8 * search->f) : allowed;
-    double guess = guide->decrement * (exact ? 2.2 : seen);
-    if (!exact && !last && guide != &gap->own)
-        guess = remainder_bound(gap, search->gradient, guide->decrement, seen, near) /
-                TUNE("EARLY", 1.5);
-    if (getenv("TRACE"))
-        fprintf(stderr,
-                "it %ld passes %.2f+%.1f f %.12g dec/f %.2e seen %.1f guess/f %.2e f%d %.1f ms\n",
-                search->iteration, search->objective->passes, search->objective->products,
-                search->f, guide->decrement / search->f, seen, guess / search->f,
-                search->objective->precision == SLG_F32 ? 32 : 64, 1e3 * fmod(slg_now(), 100));
-    if (!last && (guess > near || guide->decrement > gap->retry_below)) return SLG_OK;
-    if (search->objective->precision == SLG_F32) {
-        verdict->estimate = 0; /* which makes the driver move to double */
-        return SLG_OK;
-    }
-
-    if (guide->M.inherited && !exact) {
-        SLG_TRY(slg_preconditioner_build(&guide->M, guide->M.level, search->f, err));
-        SLG_TRY(slg_guide_consult(guide, search, err));
-    }
+    if (guide->M.inherited && !exact) SLG_TRY(rebuild(search, guide->M.level, err));
     newton_step step;
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));
     else SLG_TRY(by_conjugate_gradients(search, allowed, seen, last, &step, err));
@@ -254,9 +237,55 @@ slg_status slg_gap_judge(slg_search *search, double tol, bool last, slg_verdict 
         return SLG_OK;
     }
     gap->overreaches++;
+    if (!search->objective->penalty.has_free_feature) return SLG_OK;
     bool found = false;
-    if (penalty->has_free_feature)
-        SLG_TRY(slg_find_separation(search, step.d, last ? 1e-7 : 1e-12, &found, err));
+    SLG_TRY(slg_find_separation(search, step.d, last ? 1e-7 : 1e-12, &found, err));
     if (found) verdict->outcome = SLG_SEPARATION;
     return SLG_OK;
+}
+
+static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_verdict *verdict,
+                               slg_error *err)
+{
+    slg_gap *gap = search->gap;
+    slg_guide *guide = gap->guide;
+    const bool shared = guide != &gap->own;
+    SLG_TRY((shared ? slg_guide_consult : slg_guide_refresh)(guide, search, err));
+    const double seen = amplification(gap, search), allowed = 2 * tol * search->f / (1 + tol);
+    verdict->estimate = seen * guide->decrement / (2 * search->f);
+    if (tol == 0) return SLG_OK;
+
+    /* Confirm only when that is likely to succeed, or, with no penalty, to show separation. */
+    const bool exact = hessian_is_affordable(gap, last),
+               free = search->objective->penalty.has_free_feature;
+    const double near = free && exact ? fmax(allowed, 1e-8 * search->f) : allowed;
+    double bound = exact ? HESSIAN_MARGIN * guide->decrement
+                         : remainder_bound(gap, search->gradient, guide->decrement, seen, near);
+    if (!exact && needs_blocks(gap, seen, bound, allowed, last)) {
+        SLG_TRY(rebuild(search, SLG_LEVEL_BLOCKS, err));
+        bound = remainder_bound(gap, search->gradient, guide->decrement, 1, near);
+    }
+    /* A product gains about as much as an iteration; for a weaker solver, many do. */
+    if (!exact) bound = shared ? bound / TUNE("EARLY", 1.5) : seen * guide->decrement;
+    if (getenv("TRACE"))
+        fprintf(stderr,
+                "it %ld passes %.2f+%.1f f %.12g dec/f %.2e seen %.1f guess/f %.2e f%d %.1f ms\n",
+                search->iteration, search->objective->passes, search->objective->products,
+                search->f, guide->decrement / search->f, seen, bound / search->f,
+                search->objective->precision == SLG_F32 ? 32 : 64, 1e3 * fmod(slg_now(), 100));
+    if (!last && (bound > near || guide->decrement > gap->retry_below)) return SLG_OK;
+    if (search->objective->precision == SLG_F64)
+        return confirm(search, exact, allowed, seen, last, verdict, err);
+    verdict->estimate = 0; /* which makes the driver move to double */
+    return SLG_OK;
+}
+
+slg_status slg_gap_judge(slg_search *search, double tol, bool last, slg_verdict *verdict,
+                         slg_error *err)
+{
+    *verdict = (slg_verdict){SLG_RUNNING, INFINITY};
+    if (tol > 0) SLG_TRY(check_complete_separation(search, verdict, err));
+    if (verdict->outcome != SLG_RUNNING) return SLG_OK;
+    if (search->objective->penalty.smooth) return judge_smooth(search, tol, last, verdict, err);
+    return slg_nonsmooth_judge(search, &search->gap->nonsmooth, tol, last, verdict, err);
 }
