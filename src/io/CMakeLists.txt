@@ -13,7 +13,8 @@ add_library(slg_io_objects OBJECT ${sources})
 target_link_libraries(slg_io_objects PRIVATE slg_internal)
 target_include_directories(slg_io_objects SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS}
   ${SLG_JANSSON_INCLUDE_DIR} ${SLG_UTF8PROC_INCLUDE_DIR} ${SLG_FAST_FLOAT_INCLUDE_DIR})
-target_compile_options(slg_io_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+target_compile_options(slg_io_objects PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>"
+  $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-sanitize=function>)
 
 # Lets the compiler vectorise a loop that skips NaN.
 set_source_files_properties(tally.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
