@@ -26,7 +26,10 @@ def numbers(values: ArrayLike, name: str) -> NDArray[Any]:
         return array
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    return array.astype(np.float64)
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
 
 
 def borrow(values: ArrayLike | None, name: str = "the array") -> Array:

@@ -17,6 +17,7 @@ from ._library import PROGRESS_NUMBERS, Output, lib
 from ._objects import OPTION_TABLE, Matrix, Model
 from ._problem import CONVERSION, default_terms, is_plain, warn_unconverged
 
+_PLAIN = (str, bool, int, float)
 _HISTORY = np.dtype([(name, np.float64) for name in ("iteration", *PROGRESS_NUMBERS)])
 
 
@@ -39,6 +40,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     verbose: int
     _model: Model | None = None
     _model_classes: NDArray[Any] | None = None
+
+    @property
+    def history_(self) -> NDArray[np.void]:
+        """A record for each iteration of the fit, from 0. A model file has none."""
+        if self._model is None:
+            raise AttributeError("history_ exists only after fit")
+        return self._model.report.get("history", np.empty(0)).view(_HISTORY).ravel()
 
     def decision_function(self, X: Any, *, offset: ArrayLike | None = None) -> Floats:
         """Return the scores: shape (rows,) for two classes, else (rows, classes).
@@ -101,7 +109,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings = {}
         for name in names:
             value = getattr(self, name)
-            if not isinstance(value, str | float | int) or value != OPTION_TABLE[name]["default"]:
+            if value is not None and (type(value) not in _PLAIN or value != OPTION_TABLE[name].default):
                 settings[name] = value
         return settings | {"threads": self._threads() or None}
 
@@ -130,7 +138,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.converged_ = status == "converged"
         self.solver_ = report.text("solver")
         self.objective_ = report.number("objective")
-        self.history_ = report.get("history", np.empty(0)).view(_HISTORY).ravel()
 
     def _warn_unconverged(self, model: Model) -> None:
         diverging = []

@@ -3,8 +3,7 @@
 import ctypes
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from ._arrays import Floats, borrow, borrow_texts, view
 from ._library import Array, Field, Orientation, Output, lib
 
 Matrix = Any  # a two-dimensional NumPy array of floats, or SciPy's CSR or CSC
+_NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 
 
 class Handle:
@@ -95,31 +95,36 @@ class Options(Handle):
     def __init__(self, settings: Mapping[str, Any], start: "Model | None" = None) -> None:
         super().__init__(lib.options_free, lib.options_create)
         for name, value in settings.items():
-            if isinstance(value, str):
-                lib.options_set(self, name.encode(), value.encode())
-            elif isinstance(value, float | int | Real | np.bool_):
-                self._set_number(name, float(value))
-            elif value is not None:
-                lib.options_set_array(self, name.encode(), borrow(value, name))
+            if value is not None:
+                self._set(name, value)
         self._start = start
         if start:
             lib.options_set_start(self, start.handle)
 
-    def _set_number(self, name: str, value: float) -> None:
-        if OPTION_TABLE.get(name, {}).get("kind") == "list":
-            lib.options_set_array(self, name.encode(), borrow(value))
+    def _set(self, name: str, value: Any) -> None:
+        is_list = name in OPTION_TABLE and OPTION_TABLE[name].kind == "list"
+        if isinstance(value, str):
+            lib.options_set(self, name.encode(), value.encode())
+        elif isinstance(value, _NUMBERS) and not is_list:
+            lib.options_set_number(self, name.encode(), float(value))
         else:
-            lib.options_set_number(self, name.encode(), value)
+            lib.options_set_array(self, name.encode(), borrow(value, name))
 
 
-def _read_option_table() -> dict[str, dict[str, Any]]:
+class Option(NamedTuple):
+    group: str
+    kind: str
+    default: str | float | None
+
+
+def _read_option_table() -> dict[str, Option]:
     table = {}
     for row in itertools.takewhile(bool, map(lib.option_at, itertools.count())):
         group, kind, initial = row[0].group.decode(), row[0].kind.decode(), row[0].initial
         default = initial and initial.decode()
         if default and kind != "choice":
             default = default == "true" if kind == "flag" else float(default)
-        table[row[0].name.decode()] = {"group": group, "kind": kind, "default": default}
+        table[row[0].name.decode()] = Option(group, kind, default)
     return table
 
 

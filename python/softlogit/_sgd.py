@@ -1,9 +1,11 @@
 """`SGDClassifier`: stochastic gradient descent under scikit-learn's keywords."""
 
+import math
 import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -177,7 +179,7 @@ class SGDClassifier(Classifier):
             "solver": "sgd",
             "stopping": "stall",
             "schedule": self.learning_rate,
-            "learning_rate": None if self.learning_rate == "optimal" else self.eta0,
+            "learning_rate": self._first_step(),
             "average": self.average,
             "penalty": self.penalty,
             "l1_ratio": self.l1_ratio if self.penalty == "elasticnet" else None,
@@ -192,6 +194,13 @@ class SGDClassifier(Classifier):
         self.n_iter_ = int(model.report.number("iterations"))
         self.t_ = model.report.number("steps") + 1
         return model
+
+    def _first_step(self) -> float:
+        if self.learning_rate != "optimal":
+            return self.eta0
+        if not (isinstance(self.alpha, Real) and self.alpha > 0):
+            raise ValueError(f"alpha is {self.alpha!r}; learning_rate='optimal' needs it above 0")
+        return math.pow(self.alpha, -0.25)  # scikit-learn's choice for the log loss
 
     def _check_loss(self) -> None:
         if self.loss is None:

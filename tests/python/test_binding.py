@@ -94,7 +94,7 @@ def defaults(function):
     ],
 )
 def test_signatures_follow_the_option_table(function, groups, absent, own_default):
-    table = {name: row["default"] for name, row in OPTION_TABLE.items() if row["group"] in groups}
+    table = {name: row.default for name, row in OPTION_TABLE.items() if row.group in groups}
     keywords = defaults(function)
     assert table.keys() - keywords.keys() == absent
     assert {name for name in table.keys() - absent if keywords[name] != table[name]} == own_default
