@@ -1,0 +1,219 @@
+#include "model/inference.h"
+
+#include "core/numbers.h"
+
+#include <string.h>
+
+static const double CLOSE = 1e-8; /* standard errors */
+/* A step that moves no score by more than this leaves the Hessian as good as it was. */
+static const double NEGLIGIBLE_REACH = 1e-9;
+enum { MATRICES = 6, MOST_STEPS = 500 };
+
+slg_status slg_inference_create(slg_inference *fit, slg_problem *problem, size_t reference,
+                                slg_error *err)
+{
+    slg_objective *objective = &problem->objective;
+    const size_t q = objective->q, lines = slg_max(q - 1, 1), order = lines * objective->terms;
+    *fit = (slg_inference){.problem = problem,
+                           .objective = objective,
+                           .search = &problem->driver.search,
+                           .reference = reference,
+                           .lines = lines,
+                           .order = order};
+    const slg_ranks *ranks = slg_objective_ranks(objective);
+    const double count = (double)((problem->data->cols + objective->intercept) * q),
+                 bytes = MATRICES * sizeof(double) * count * count;
+    slg_status status = SLG_OK;
+    if (bytes > slg_memory_size())
+        status =
+            slg_fail(err, SLG_ENOMEM,
+                     "standard errors for %.0f coefficients need %.0f GB, and this machine has "
+                     "%.0f GB; use fewer terms, or give C for estimates alone",
+                     count, bytes / 1e9, slg_memory_size() / 1e9);
+    SLG_TRY(slg_ranks_agree(ranks, status, err));
+
+    slg_arena *arena = &fit->arena;
+    fit->place = SLG_TAKE(arena, size_t, order);
+    fit->aliased = SLG_TAKE(arena, bool, order);
+    fit->held = SLG_TAKE(arena, bool, order);
+    fit->diverging = SLG_TAKE(arena, bool, order);
+    fit->hessian = SLG_TAKE(arena, double, (objective->dim * objective->dim));
+    fit->uphill = SLG_TAKE(arena, double, objective->dim);
+    fit->x = SLG_TAKE(arena, double, order);
+    fit->y = SLG_TAKE(arena, double, order);
+    slg_basis_init(&fit->basis, order, arena);
+    SLG_TRY(slg_ranks_check(ranks, arena, err));
+    for (size_t a = 0; a < order; a++) {
+        const size_t term =
+                         (a / lines + objective->terms - objective->intercept) % objective->terms,
+                     line = a % lines;
+        fit->place[a] = term * q + line + (q > 1 && line >= reference);
+    }
+    return SLG_OK;
+}
+
+void slg_inference_free(slg_inference *fit) { slg_arena_free(&fit->arena); }
+
+void slg_inference_pick(const slg_inference *fit, const double *full, double *x)
+{
+    for (size_t a = 0; a < fit->order; a++) x[a] = full[fit->place[a]];
+}
+
+void slg_inference_place(const slg_inference *fit, const double *x, double *full)
+{
+    memset(full, 0, fit->objective->dim * sizeof *full);
+    for (size_t a = 0; a < fit->order; a++) full[fit->place[a]] = x[a];
+}
+
+void slg_inference_pick_matrix(slg_inference *fit)
+{
+    const size_t n = fit->order, dim = fit->objective->dim, *at = fit->place;
+    for (size_t a = 0; a < n; a++)
+        for (size_t b = 0; b < n; b++)
+            fit->basis.matrix[a * n + b] =
+                fit->hessian[slg_min(at[a], at[b]) * dim + slg_max(at[a], at[b])];
+}
+
+/* The rounding errors of summing the Hessian, and those that a column far from 0 came with. */
+static void estimate_noise(slg_inference *fit)
+{
+    const slg_design *design = fit->objective->design;
+    const double summing = fmax(1e-13, design->sparse ? 2e-17 * design->all_rows : 0);
+    const double *G = fit->basis.matrix;
+    for (size_t a = 0, n = fit->order; a < n; a++) {
+        const size_t j = fit->place[a] / fit->objective->q, intercept = a % fit->lines;
+        const double grain = j < design->cols ? 1e-15 * design->centre[j] * design->scale[j] : 0;
+        fit->basis.noise[a] =
+            summing * G[a * n + a] + grain * grain * G[intercept * n + intercept] + 1e-290;
+    }
+}
+
+slg_status slg_inference_factor(slg_inference *fit, slg_error *err)
+{
+    const slg_gram request = slg_hessian_request(fit->objective, SLG_F64);
+    SLG_TRY(slg_hessian_compute(fit->objective, &request, fit->hessian, err));
+    slg_inference_pick_matrix(fit);
+    estimate_noise(fit);
+    fit->lost = slg_basis_build(&fit->basis, fit->held);
+    return SLG_OK;
+}
+
+static slg_status find_step(slg_inference *fit, slg_error *err)
+{
+    slg_inference_pick(fit, fit->search->gradient, fit->x);
+    fit->decrement = slg_basis_solve(&fit->basis, fit->x, fit->y);
+    slg_inference_place(fit, fit->y, fit->uphill);
+    return slg_objective_multiply(fit->objective, SLG_F64, fit->uphill, NULL, &fit->reach, err);
+}
+
+slg_status slg_inference_look(slg_inference *fit, slg_error *err)
+{
+    SLG_TRY(slg_search_evaluate(fit->search, err));
+    SLG_TRY(slg_inference_factor(fit, err));
+    return find_step(fit, err);
+}
+
+/* No combination of the coefficients moves by more than sqrt(n g' H^-1 g) of its standard errors.
+ * Small weights do not loosen that, and huge ones cannot ask for more digits than there are. */
+bool slg_inference_is_close(const slg_inference *fit, double decrement)
+{
+    const slg_response *response = &fit->problem->response;
+    const double n = fmax(fmin(response->total_weight, 1e11), response->all_rows);
+    return n * decrement <= CLOSE * CLOSE;
+}
+
+bool slg_inference_is_spent(const slg_inference *fit, int steps, int most)
+{
+    const int64_t max_iter = fit->search->settings.max_iter;
+    return max_iter > 0 ? fit->search->iteration >= max_iter : steps >= most;
+}
+
+static double gradient_norm(const slg_inference *fit)
+{
+    const slg_design *design = fit->objective->design;
+    const size_t q = fit->objective->q;
+    const double *g = fit->search->gradient;
+    double largest = 0;
+    for (size_t at = 0; at < fit->objective->dim; at++) {
+        const size_t j = at / q;
+        double slope = g[at];
+        if (j < design->cols && design->scale[j] > 0) slope /= design->scale[j];
+        if (j < design->cols && design->centre[j] != 0)
+            slope += design->centre[j] * g[design->cols * q + at % q];
+        largest = fmax(largest, fabs(slope));
+    }
+    return largest;
+}
+
+slg_status slg_inference_report(slg_inference *fit, const char *method, slg_error *err)
+{
+    slg_search *search = fit->search;
+    const slg_settings *settings = &search->settings;
+    const slg_progress now = {++search->iteration,
+                              slg_now() - fit->problem->driver.started,
+                              fit->objective->passes,
+                              fit->objective->products,
+                              search->f,
+                              gradient_norm(fit),
+                              method};
+    slg_status status = SLG_OK;
+    if (settings->progress && settings->progress(settings->progress_context, &now))
+        status = slg_fail(err, SLG_ESTOPPED, "the progress callback stopped the summary");
+    return slg_ranks_agree(slg_objective_ranks(fit->objective), status, err);
+}
+
+/* From a step that is already found. One row far out can make the standard errors small and the
+ * steps with them, so the reach must be small too. */
+static slg_status iterate(slg_inference *fit, slg_error *err)
+{
+    slg_search *search = fit->search;
+    search->outcome = SLG_RUNNING;
+    for (int steps = 0; search->outcome == SLG_RUNNING; steps++) {
+        if (slg_inference_is_close(fit, fit->decrement) && fit->reach < 1e-6) {
+            search->outcome = fit->lost == 0 ? SLG_CONVERGED : SLG_STALLED;
+        } else if (slg_inference_is_spent(fit, steps, MOST_STEPS)) {
+            search->outcome = SLG_ITERATION_LIMIT;
+        } else {
+            double t = 1;
+            SLG_TRY(slg_line_search(search, fit->uphill, &t, err));
+            SLG_TRY(search->evaluated && t * fit->reach < NEGLIGIBLE_REACH
+                        ? find_step(fit, err)
+                        : slg_inference_look(fit, err));
+            SLG_TRY(slg_inference_report(fit, "newton-cholesky", err));
+        }
+    }
+    if (slg_inference_is_close(fit, fit->decrement) && slg_inference_has_optimum(fit))
+        search->outcome = SLG_CONVERGED;
+    return SLG_OK;
+}
+
+/* Adding a number to every score changes no probability. */
+static void subtract_reference(const slg_inference *fit, double *full)
+{
+    const size_t q = fit->objective->q;
+    for (size_t j = 0; q > 1 && j < fit->objective->terms; j++) {
+        const double reference = full[j * q + fit->reference];
+        for (size_t k = 0; k < q; k++) full[j * q + k] -= reference;
+    }
+}
+
+/* Most fits pay for one Hessian, which shows that nothing is aliased and nothing diverges. */
+slg_status slg_maximise_likelihood(slg_inference *fit, slg_error *err)
+{
+    slg_search *search = fit->search;
+    subtract_reference(fit, search->theta);
+    subtract_reference(fit, search->direction);
+    SLG_TRY(slg_inference_look(fit, err));
+    if (fit->lost > 0) {
+        SLG_TRY(slg_find_aliased(fit, err));
+        SLG_TRY(slg_inference_look(fit, err));
+    }
+    if (!slg_inference_has_optimum(fit)) {
+        SLG_TRY(slg_take_limit(fit, err));
+        SLG_TRY(slg_inference_look(fit, err));
+    }
+    SLG_TRY(iterate(fit, err));
+    for (size_t a = 0; a < fit->order; a++)
+        if (fit->diverging[a] && search->outcome == SLG_CONVERGED) search->outcome = SLG_SEPARATION;
+    return SLG_OK;
+}
