@@ -1,0 +1,235 @@
+#include "commands/job.h"
+
+#include "commands/outputs.h"
+#include "output/progress.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* ---- From flags to settings ---- */
+
+/* The library names an option as C spells it; say it as the user did. */
+static void check_setting(slg_status status, const cli_flag *flag)
+{
+    const size_t length = strlen(flag->info->name);
+    if (status == SLG_EOPTION && strncmp(cli_error.message, flag->info->name, length) == 0)
+        cli_fail(CLI_USAGE, "%s%s", flag->spelling, cli_error.message + length);
+    cli_check(status);
+}
+
+static void set_option(slg_options *options, const cli_flag *flag, const char *value)
+{
+    if (value && flag->owner == CLI_ENGINE)
+        check_setting(slg_options_set(options, flag->info->name, value, &cli_error), flag);
+}
+
+slg_options *cli_new_options(const cli_args *args, const char *only)
+{
+    slg_options *options = NULL;
+    cli_check(slg_options_create(&options, &cli_error));
+    for (const cli_flag *flag = cli_flags(args->command); flag->info; flag++) {
+        if (only && !cli_has_word(only, flag->info->group) && !cli_has_word(only, flag->info->name))
+            continue;
+        set_option(options, flag, cli_command_default(args->command, flag));
+        set_option(options, flag, cli_given(args, flag->info->name));
+    }
+    return options;
+}
+
+/* For an option that the library has accepted. */
+static double number_or(const cli_args *args, const char *name, double otherwise)
+{
+    const char *text = cli_given(args, name);
+    return text ? strtod(text, NULL) : otherwise;
+}
+
+static bool is_unpenalised(const cli_args *args)
+{
+    const char *penalty = cli_given(args, "penalty");
+    return (penalty && strcasecmp(penalty, "none") == 0) || isinf(number_or(args, "C", 1)) ||
+           number_or(args, "alpha", 1) == 0;
+}
+
+static int on_reading(void *unused, int64_t bytes, int64_t total)
+{
+    (void)unused;
+    if (total > 0) cli_progress_detail("%.0f of %.0f MB", (double)bytes / 1e6, (double)total / 1e6);
+    else cli_progress_detail("%.0f MB", (double)bytes / 1e6);
+    return cli_interrupted();
+}
+
+static void set_reader(slg_reader *reader, const cli_flag *flag, const char *value)
+{
+    if (value && flag->owner == CLI_READER)
+        check_setting(slg_reader_set(reader, flag->info->name, value, &cli_error), flag);
+}
+
+/* `labels` names the flag that gives this file's targets. */
+static slg_reader *new_reader(const cli_job *job, const char *labels)
+{
+    const cli_args *args = job->args;
+    slg_reader *reader = NULL;
+    cli_check(slg_reader_create(&reader, &cli_error));
+    /* Without a penalty, an indicator for every level would be collinear with the intercept. */
+    if (is_unpenalised(args)) cli_check(slg_reader_set(reader, "coding", "treatment", &cli_error));
+    for (const cli_flag *flag = cli_flags(args->command); flag->info; flag++)
+        set_reader(reader, flag, cli_command_default(args->command, flag));
+    for (const cli_setting *given = args->settings; given->flag; given++)
+        if (strcmp(given->flag->info->name, "labels") != 0)
+            set_reader(reader, given->flag, given->value);
+    if (cli_given(args, labels))
+        cli_check(slg_reader_set(reader, "labels", cli_given(args, labels), &cli_error));
+
+    slg_reader_set_threads(reader, (int)number_or(args, "threads", 0));
+    slg_reader_set_progress(reader, on_reading, NULL);
+    const cli_ranks *ranks = job->ranks;
+    if (ranks) slg_reader_set_ranks(reader, ranks->sum, ranks->context, ranks->rank, ranks->size);
+    return reader;
+}
+
+static void check_held_out_flags(const cli_args *args)
+{
+    const bool has_file = cli_given(args, "test");
+    const double size = cli_positive(args, "test_size", INFINITY);
+    if (size > 1 && size != floor(size))
+        cli_fail(CLI_USAGE, "--test-size is %g; it must be a share below 1, or a number of rows",
+                 size);
+    if (has_file && !isnan(size)) cli_fail(CLI_USAGE, "give --test or --test-size, not both");
+    if (has_file && cli_given(args, "labels") && !cli_given(args, "test_labels"))
+        cli_fail(CLI_USAGE,
+                 "--labels has the training targets; give those of --test with --test-labels");
+    if (!has_file && cli_given(args, "test_labels"))
+        cli_fail(CLI_USAGE, "--test-labels needs --test");
+}
+
+void cli_job_start(cli_job *job, const cli_args *args, const cli_ranks *ranks)
+{
+    *job = (cli_job){.args = args, .ranks = ranks, .options = cli_new_options(args, NULL)};
+    if (strstr(args->command->operands, "DATA")) job->input.reader = new_reader(job, "labels");
+    if (cli_given(args, "test")) job->test.reader = new_reader(job, "test_labels");
+    check_held_out_flags(args);
+    if (ranks && cli_given(args, "test_size"))
+        cli_fail(CLI_USAGE, "--test-size does not work across ranks; give a file to --test");
+    if (ranks) cli_check(ranks->attach(ranks->context, job->options, &cli_error));
+    if (cli_is_leader()) cli_check_outputs(args);
+
+    const int threads = (int)number_or(args, "threads", 0);
+    if (threads > 0) omp_set_num_threads(threads); /* for the calls that take no options */
+}
+
+static void close_input(cli_input *input)
+{
+    slg_design_free(input->design);
+    slg_table_free(input->table);
+    slg_reader_free(input->reader);
+}
+
+void cli_job_end(cli_job *job)
+{
+    close_input(&job->test);
+    close_input(&job->input);
+    slg_model_free(job->model);
+    slg_model_free(job->start);
+    slg_options_free(job->options);
+}
+
+/* ---- Reading ---- */
+
+void cli_load_model(cli_job *job)
+{
+    cli_check(slg_model_load(job->args->operands[0], &job->model, &cli_error));
+    const double threshold = number_or(job->args, "threshold", NAN);
+    if (isnan(threshold)) return;
+    if (cli_length(cli_entry(slg_model_report(job->model), "classes")) != 2)
+        cli_fail(CLI_USAGE, "--threshold needs a model of two classes");
+    cli_check(
+        slg_model_set(job->model, "threshold", slg_vector(&threshold, SLG_F64, 1), &cli_error));
+}
+
+/* Draws the rows of --test-size, if it is given. */
+static void split_rows(const cli_args *args, const slg_table *table, slg_array *train,
+                       slg_array *test)
+{
+    const double size = number_or(args, "test_size", 0);
+    if (size == 0) return;
+    const int64_t rows = slg_table_rows(table);
+    const double wanted = size < 1 ? ceil(size * (double)rows) : size;
+    if (wanted >= (double)rows)
+        cli_fail(CLI_USAGE, "--test-size %g leaves none of the %s to train on", size,
+                 cli_counted((double)rows, "row"));
+
+    const int64_t test_rows = (int64_t)wanted;
+    const slg_array strata =
+        cli_on(args, "stratify") ? slg_table_field(table, SLG_LABELS) : (slg_array){0};
+    const uint32_t seed = (uint32_t)number_or(args, "random_state", 0);
+    int64_t *order = cli_alloc(rows, sizeof *order);
+    cli_check(slg_split(rows, test_rows, seed, strata, order, &cli_error));
+    *test = slg_vector(order, SLG_I64, test_rows);
+    *train = slg_vector(order + test_rows, SLG_I64, rows - test_rows);
+}
+
+void cli_sum_over_ranks(const cli_job *job, double *values, size_t count)
+{
+    if (job->ranks && job->ranks->sum(job->ranks->context, values, count) != 0)
+        cli_fail(CLI_FAILED, "the sum over ranks failed");
+}
+
+static void read_input(const cli_job *job, cli_input *input, const char *path,
+                       const slg_report *like)
+{
+    input->name = strcmp(path, "-") == 0 ? "standard input" : cli_printable(path);
+    (void)cli_progress_begin(cli_text("Reading %s", input->name));
+    cli_check(slg_table_read(path, input->reader, like, &input->table, &cli_error));
+
+    slg_array train = {0}, test = {0};
+    split_rows(job->args, input->table, &train, &test);
+    cli_check(slg_table_encode(input->table, train, test, &input->design, &cli_error));
+    input->report = slg_design_report(input->design);
+    input->data = slg_design_data(input->design);
+    input->rows = (double)slg_table_rows(input->table);
+    cli_sum_over_ranks(job, &input->rows, 1);
+}
+
+void cli_read_data(cli_job *job)
+{
+    const cli_args *args = job->args;
+    read_input(job, &job->input, args->operands[args->operand_count - 1],
+               job->model ? slg_model_report(job->model) : NULL);
+    if (job->test.reader) read_input(job, &job->test, cli_given(args, "test"), job->input.report);
+
+    const double reference = slg_report_number(job->input.report, "reference_class");
+    if (isnan(reference) || job->model) return;
+    cli_check(slg_options_set_number(job->options, "reference_class", reference, &cli_error));
+    if (!cli_has_word(args->command->takes, "summary"))
+        cli_notice(
+            "only summary has a reference class; to choose the positive one, use --positive");
+}
+
+const slg_data *cli_test_data(const cli_job *job)
+{
+    return job->test.data ? job->test.data : slg_design_test_data(job->input.design);
+}
+
+/* ---- Output ---- */
+
+static int on_iteration(void *unused, const slg_progress *progress)
+{
+    (void)unused;
+    cli_progress_detail("%s, iteration %lld, objective %.8g", progress->solver,
+                        (long long)progress->iteration, progress->objective);
+    return 0;
+}
+
+void cli_show_fitting(cli_job *job, const char *stage)
+{
+    if (cli_progress_begin(stage)) slg_options_set_progress(job->options, on_iteration, NULL);
+}
+
+bool cli_has_stdout(const cli_job *job)
+{
+    const char *output = cli_given(job->args, "output"), *trace = cli_given(job->args, "trace");
+    return !(output && strcmp(output, "-") == 0) && !(trace && strcmp(trace, "-") == 0);
+}

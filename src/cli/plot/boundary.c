@@ -1,0 +1,209 @@
+/* plot boundary: regions, contours and rows over two terms. */
+#include "commands/run.h"
+#include "plot/slice.h"
+#include "usage/suggest.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SIDE = 200, CELLS = SIDE * SIDE, MAX_OBSTACLES = 1000 };
+
+/* The model on a grid, row by row from the bottom left. */
+typedef struct plane {
+    cli_figure *figure;
+    const cli_slice *slice;
+    int64_t K;
+    double *points; /* x and y of each cell */
+    const double *p;
+    const int64_t *predicted;
+    double (*obstacles)[2]; /* what a label should keep clear of, in cells */
+    int obstacle_count;
+} plane;
+
+static double position(const cli_axis *axis, double cell)
+{
+    return axis->low + (axis->high - axis->low) * cell / (SIDE - 1);
+}
+
+static plane make_plane(cli_figure *figure, const cli_slice *slice, int labels)
+{
+    plane g = {.figure = figure, .slice = slice, .K = slice->subject.classes.count};
+    g.points = cli_alloc(CELLS, 2 * sizeof *g.points);
+    for (int row = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++) {
+            g.points[2 * (row * SIDE + column)] = position(&slice->axes[0], column);
+            g.points[2 * (row * SIDE + column) + 1] = position(&slice->axes[1], row);
+        }
+    g.p = cli_slice_at(slice, g.points, CELLS, SLG_PROBABILITIES, g.K);
+    g.predicted = cli_slice_classes(slice, g.points, CELLS);
+
+    g.obstacles = cli_alloc(MAX_OBSTACLES + labels, sizeof *g.obstacles);
+    for (int64_t i = 0; i < slice->subject.rows; i += 1 + slice->subject.rows / MAX_OBSTACLES) {
+        for (int a = 0; a < 2; a++) {
+            const cli_axis *axis = &slice->axes[a];
+            g.obstacles[g.obstacle_count][a] =
+                (axis->values[i] - axis->low) / (axis->high - axis->low) * (SIDE - 1);
+        }
+        g.obstacle_count++;
+    }
+    return g;
+}
+
+/* Sends a value for each cell, and returns the clause that reads them back as x, y and value. */
+static const char *grid_source(const plane *g, const double *values)
+{
+    const cli_axis *x = &g->slice->axes[0], *y = &g->slice->axes[1];
+    const char *block = cli_block(g->figure);
+    for (int row = 0; row < SIDE; row++) cli_block_row(g->figure, SIDE, values + row * SIDE);
+    cli_block_end(g->figure);
+    return cli_text("%s matrix using (%.17e + $1 * %.17e):(%.17e + $2 * %.17e):3", block, x->low,
+                    (x->high - x->low) / (SIDE - 1), y->low, (y->high - y->low) / (SIDE - 1));
+}
+
+/* A block of the lines along which `values` equal one of the comma-separated `levels`. */
+static const char *contour_block(const plane *g, const double *values, const char *levels)
+{
+    const char *source = grid_source(g, values);
+    const char *block = cli_text("$lines%d", g->figure->blocks);
+    cli_send(g->figure,
+             "set cntrparam levels discrete %s\nset table %s\nsplot %s with lines\nunset table",
+             levels, block, source);
+    return block;
+}
+
+/* ---- Regions ---- */
+
+static void draw_regions(const plane *g)
+{
+    double *colours = cli_alloc(CELLS, sizeof *colours);
+    unsigned pale[CLI_MAX_SERIES];
+    for (int k = 0; k < CLI_MAX_SERIES; k++) pale[k] = cli_colour(k, 0.87);
+    for (int i = 0; i < CELLS; i++) colours[i] = pale[g->predicted[i]];
+    cli_layer(g->figure, "%s with rgbimage", grid_source(g, colours));
+}
+
+/* How far class k leads the best of the others in a cell: 0 along the edge of its region. */
+static double lead(const plane *g, const double *scores, int64_t cell, int64_t k)
+{
+    if (g->K == 2) {
+        const double threshold = slg_report_number(slg_model_report(g->slice->model), "threshold");
+        return log(threshold / (1 - threshold)) - scores[cell];
+    }
+    double rival = -INFINITY;
+    for (int64_t other = 0; other < g->K; other++)
+        if (other != k) rival = fmax(rival, scores[cell * g->K + other]);
+    return scores[cell * g->K + k] - rival;
+}
+
+static void draw_boundaries(const plane *g)
+{
+    const double *scores =
+        cli_slice_at(g->slice, g->points, CELLS, SLG_SCORES, g->K == 2 ? 1 : g->K);
+    double *leads = cli_alloc(CELLS, sizeof *leads);
+    const char *title = "title 'boundary'";
+    for (int64_t k = 0; k + 1 < g->K; k++) { /* the last region has no edge of its own */
+        int64_t area = 0;
+        for (int i = 0; i < CELLS; i++) area += (leads[i] = lead(g, scores, i, k)) > 0;
+        if (area == 0 || area == CELLS) continue;
+        cli_layer(g->figure, "%s using 1:2 with lines linewidth 1.5 linecolor '#333333' %s",
+                  contour_block(g, leads, "0"), title);
+        title = "";
+    }
+}
+
+/* ---- Contours ---- */
+
+/* A label is about twice as wide as it is high, and the picture is wider than it is high too. */
+static double clearance(const plane *g, double x, double y)
+{
+    double nearest = fmin(fmin(x, SIDE - 1 - x), fmin(y, SIDE - 1 - y)) + 2;
+    for (int i = 0; i < g->obstacle_count; i++)
+        nearest = fmin(nearest, hypot(0.8 * (g->obstacles[i][0] - x), g->obstacles[i][1] - y));
+    return nearest;
+}
+
+/* Labels a contour where it is farthest from rows, labels and edges. False if it is not in view. */
+static bool label_contour(plane *g, int64_t k, const double *p, double level)
+{
+    double best = -1, at[2] = {0};
+    for (int y = 0; y + 1 < SIDE; y++)
+        for (int x = 0; x + 1 < SIDE; x++) {
+            const double *cell = p + y * SIDE + x;
+            const bool above = *cell > level;
+            if (above == (cell[1] > level) && above == (cell[SIDE] > level)) continue;
+            const double room = clearance(g, x, y);
+            if (room > best) best = room, at[0] = x, at[1] = y;
+        }
+    if (best < 0) return false;
+    memcpy(g->obstacles[g->obstacle_count++], at, sizeof at);
+    cli_send(g->figure,
+             "set label '%g' at %.17g, %.17g center front boxed font ',8' textcolor '#%06X'", level,
+             position(&g->slice->axes[0], at[0]), position(&g->slice->axes[1], at[1]),
+             cli_colour(k, 0) / 2 & 0x7F7F7F);
+    return true;
+}
+
+static const double contour_levels[] = {0.1, 0.3, 0.5, 0.7, 0.9};
+
+static void draw_contours(plane *g, int64_t k)
+{
+    double *p = cli_alloc(CELLS, sizeof *p);
+    for (int i = 0; i < CELLS; i++) p[i] = g->p[i * g->K + k];
+    const char *levels = "";
+    for (size_t i = 0; i < CLI_COUNT(contour_levels); i++)
+        if (label_contour(g, k, p, contour_levels[i]))
+            levels = cli_text("%s%s%g", levels, *levels ? ", " : "", contour_levels[i]);
+    if (*levels)
+        cli_layer(g->figure, "%s using 1:2 with lines linewidth 1 linecolor '#%06X' title %s",
+                  contour_block(g, p, levels), cli_colour(k, 0),
+                  cli_quote_name(cli_text("P(%s)", g->slice->subject.classes.items[k])));
+}
+
+/* For each class, whether --contours asks for it. */
+static const bool *contoured_classes(const cli_args *args, cli_names classes)
+{
+    bool *wanted = cli_alloc(classes.count, sizeof *wanted);
+    const char *list = cli_given(args, "contours");
+    if (!list) wanted[1] = classes.count == 2;
+    if (!list || (strcmp(list, "none") == 0 && cli_find_name(classes, list) < 0)) return wanted;
+
+    const bool one_name = cli_find_name(classes, list) >= 0; /* which may hold a comma */
+    for (const char **name = one_name ? (const char *[]){list, NULL} : cli_split(list, ',', NULL);
+         *name; name++) {
+        const int64_t k = cli_find_name(classes, *name);
+        if (k < 0)
+            cli_fail(CLI_USAGE, "--contours: there is no class '%s'%s", *name,
+                     cli_suggest(*name, classes));
+        wanted[k] = true;
+    }
+    return wanted;
+}
+
+int cli_plot_boundary(cli_job *job)
+{
+    cli_figure figure = cli_figure_begin(job->args, 7.2, 4.4);
+    const cli_slice slice = cli_make_slice(job, 2);
+    const cli_axis *x = &slice.axes[0], *y = &slice.axes[1];
+    const cli_names classes = slice.subject.classes;
+    const bool *contoured = contoured_classes(job->args, classes);
+    plane g = make_plane(&figure, &slice, (int)(classes.count * CLI_COUNT(contour_levels)));
+
+    cli_send(&figure, "unset grid\nset contour base\nunset surface\nset format '%%.17g'");
+    draw_regions(&g);
+    for (int64_t k = 0; k < classes.count; k++)
+        if (contoured[k]) draw_contours(&g, k);
+    draw_boundaries(&g);
+    for (int64_t k = 0; k < classes.count; k++) {
+        const char *rows = cli_class_block(&figure, &slice, k, 0);
+        cli_layer(&figure, "%s with points %s linecolor '#%s%06X' title %s",
+                  rows ? rows : "keyentry", cli_point_style(k),
+                  slice.subject.rows > 500 ? "70" : "20", cli_colour(k, 0),
+                  cli_quote_name(classes.items[k]));
+    }
+    cli_label_axes(&figure, x->name, y->name);
+    cli_send(&figure, "set format '%%.10g'\nset xrange [%.17g:%.17g]\nset yrange [%.17g:%.17g]",
+             x->low, x->high, y->low, y->high);
+    slg_model_free(slice.model);
+    cli_figure_end(&figure);
+    return slice.subject.status;
+}
