@@ -5,40 +5,56 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Waking a thread and merging its result costs about as much as this many flops. */
 static const double FLOPS_PER_THREAD = 2e5;
 enum { CHUNK_ELEMENTS = 1 << 14 };
 
-/* BLAS's thread count and buffers belong to the process, so concurrent calls share this record. */
+/* The cores, and BLAS's thread count and buffers, belong to the process, so concurrent calls share
+ * this record. */
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t released;
-    int callers;           /* threads granted to open scopes */
-    int host_blas_threads; /* to restore when the last scope closes */
+    int scopes;            /* that are open and outermost */
+    int host_blas_threads; /* to restore when the last closes */
+    atomic_int busy;       /* the callers of those scopes, and the helpers in running loops */
+    int cores;
     bool forked;
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER, .released = PTHREAD_COND_INITIALIZER};
 
-static _Thread_local bool in_scope;
+static _Thread_local const slg_scope *open_scope; /* the outermost that this thread works for */
+static _Thread_local bool in_loop;
 
-/* libgomp's pool does not survive a fork: a child that started a team would wait for it forever. */
+/* libgomp's pool does not survive a fork: a child that started a team would wait for it forever.
+ * Nor do the other threads, whose scopes will never close. */
 static void after_fork_in_child(void)
 {
-    if (process.callers > 0) slg_blas_restore_threads(process.host_blas_threads);
+    if (process.scopes > 0 && !open_scope) slg_blas_restore_threads(process.host_blas_threads);
     (void)pthread_mutex_init(&process.lock, NULL);
     (void)pthread_cond_init(&process.released, NULL);
-    process.callers = 0;
+    process.busy = process.scopes = open_scope != NULL;
     process.forked = true;
 }
 
-__attribute__((constructor)) static void watch_for_forks(void)
+__attribute__((constructor)) static void on_load(void)
 {
+    process.cores = (int)slg_min(omp_get_num_procs(), SLG_MAX_THREADS);
     (void)pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
+/* No traps, rounding to nearest, and subnormal numbers, whatever the host has chosen. */
+static void use_default_environment(fenv_t *saved)
+{
+    (void)fegetenv(saved);
+    (void)fesetenv(FE_DFL_ENV);
+}
+
+static bool must_work_alone(void) { return process.forked || in_loop || omp_in_parallel(); }
+
 int slg_thread_budget(int requested)
 {
-    if (process.forked || omp_in_parallel()) return 1;
+    if (must_work_alone()) return 1;
     const int threads = requested > 0 ? requested : omp_get_max_threads();
     return threads < SLG_MAX_THREADS ? threads : SLG_MAX_THREADS;
 }
@@ -57,31 +73,59 @@ slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts)
                        slg_min(count, grains * (part + 1) / parts * grain)};
 }
 
-void slg_parallel(int threads, size_t count, slg_task body, void *context)
+/* Concurrent calls share the cores: a loop gets helpers only for those that are idle. Its tasks are
+ * the same whoever runs them, and so are its results. */
+static int hire_helpers(int threads)
 {
-    if (threads <= 1 || count <= 1) {
-        for (size_t task = 0; task < count; task++) body(context, task, 0);
-        return;
-    }
-    const bool scoped = in_scope;
-#pragma omp parallel num_threads(threads)
+    if (must_work_alone()) return 0;
+    const int places = (int)slg_max(threads, process.cores) - (open_scope == NULL);
+    int busy = process.busy, helpers = 0;
+    do {
+        helpers = busy < places ? (int)slg_min(threads - 1, places - busy) : 0;
+    } while (!atomic_compare_exchange_weak(&process.busy, &busy, busy + helpers));
+    return helpers;
+}
+
+static void run_team(int team, size_t count, slg_task body, void *context)
+{
+    const slg_scope *scope = open_scope;
+#pragma omp parallel num_threads(team)
     {
-        /* Pool threads are the host's too, and may have its traps unmasked. */
+        /* Pool threads are the host's too, with its traps and rounding. */
         fenv_t host_environment;
-        (void)feholdexcept(&host_environment);
-        const bool was_scoped = in_scope;
-        in_scope = scoped;
+        use_default_environment(&host_environment);
+        const slg_scope *own_scope = open_scope;
+        open_scope = scope;
+        in_loop = true;
         const int worker = omp_get_thread_num();
-        if (count <= (size_t)threads) { /* the same thread each time, whose cache has the data */
+        if (count <= (size_t)team) { /* the same thread each time, whose cache has the data */
 #pragma omp for schedule(static, 1) nowait
             for (size_t task = 0; task < count; task++) body(context, task, worker);
         } else {
 #pragma omp for schedule(dynamic, 1) nowait
             for (size_t task = 0; task < count; task++) body(context, task, worker);
         }
-        in_scope = was_scoped;
+        in_loop = false;
+        open_scope = own_scope;
         (void)fesetenv(&host_environment);
     }
+}
+
+void slg_parallel(int threads, size_t count, slg_task body, void *context)
+{
+    const bool shared = threads > 1 && count > 1, was_in_loop = in_loop;
+    const int helpers = shared ? hire_helpers(threads) : 0;
+    if (helpers == 0) {
+        in_loop = was_in_loop || shared;
+        for (size_t task = 0; task < count; task++) body(context, task, 0);
+        in_loop = was_in_loop;
+        return;
+    }
+    /* A new pool thread inherits its creator's traps, and the host may use it after us. */
+    if (open_scope) (void)fesetenv(&open_scope->host_environment);
+    run_team(1 + helpers, count, body, context);
+    if (open_scope) (void)fesetenv(FE_DFL_ENV);
+    process.busy -= helpers;
 }
 
 size_t slg_chunk_count(size_t elements)
@@ -124,32 +168,31 @@ void slg_enter(slg_scope *scope, int requested_threads)
     /* A serial OpenBLAS has no locks, and gives wrong products to concurrent callers. */
     const int capacity = slg_blas_is_thread_safe() ? SLG_MAX_THREADS : 1;
     scope->threads = capacity > 1 ? slg_thread_budget(requested_threads) : 1;
-    scope->outermost = !in_scope;
+    scope->outermost = !open_scope;
     if (!scope->outermost) return;
 
-    in_scope = true;
-    (void)feholdexcept(&scope->host_environment);
+    open_scope = scope;
+    use_default_environment(&scope->host_environment);
     scope->host_threads = omp_get_max_threads();
     omp_set_num_threads(1); /* an OpenMP BLAS follows this; our own regions name their count */
 
     (void)pthread_mutex_lock(&process.lock);
-    while (process.callers + scope->threads > capacity)
-        (void)pthread_cond_wait(&process.released, &process.lock);
-    if (process.callers == 0) process.host_blas_threads = slg_blas_use_one_thread();
-    process.callers += scope->threads;
+    while (process.scopes >= capacity) (void)pthread_cond_wait(&process.released, &process.lock);
+    if (process.scopes++ == 0) process.host_blas_threads = slg_blas_use_one_thread();
     (void)pthread_mutex_unlock(&process.lock);
+    process.busy++;
 }
 
 void slg_leave(const slg_scope *scope)
 {
     if (!scope->outermost) return;
+    process.busy--;
     (void)pthread_mutex_lock(&process.lock);
-    process.callers -= scope->threads;
-    if (process.callers == 0) slg_blas_restore_threads(process.host_blas_threads);
-    (void)pthread_cond_broadcast(&process.released);
+    if (--process.scopes == 0) slg_blas_restore_threads(process.host_blas_threads);
+    (void)pthread_cond_signal(&process.released);
     (void)pthread_mutex_unlock(&process.lock);
 
     omp_set_num_threads(scope->host_threads);
     (void)fesetenv(&scope->host_environment);
-    in_scope = false;
+    open_scope = NULL;
 }
