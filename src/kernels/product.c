@@ -13,6 +13,7 @@ enum {
     DOT_LINES = REGISTERS == 32 ? 6 : 3,
     DOT_WIDTH = 4,
     WIDEST_DOT = 8,
+    STREAMS = 8,
     MASKS_ARE_FREE = SLG_VEC_BYTES == 64,
     AXPY_LINES = REGISTERS == 32 ? 6 : 4,
     AXPY_WIDTH = REGISTERS == 32 ? 4 : 3, /* in vectors */
@@ -206,11 +207,13 @@ static void axpys_in_cache(const gemm *g)
         if (vectors == (size_t)constant) axpy_column(constant, true, g, b0);
 }
 
-/* Cuts the depth so that a column of blocks of B stays in the first-level cache for all of A. */
+/* Cuts the depth so that a column of blocks of B stays in the first-level cache for all of A. With
+ * a single block of A, memory is the limit instead, and it serves a few long lines best. */
 SPECIALISED void axpys(gemm all)
 {
-    const size_t most_depth =
-        all.lines > AXPY_LINES ? PANEL_BYTES / (AXPY_WIDTH * SLG_VEC_BYTES) : all.depth;
+    size_t most_depth = PANEL_BYTES / (AXPY_WIDTH * SLG_VEC_BYTES);
+    if (all.lines <= AXPY_LINES)
+        most_depth = all.width * sizeof(real) >= 2048 ? STREAMS : all.depth;
     gemm g = all;
     for (size_t t0 = 0; t0 < all.depth; t0 += g.depth) {
         g.depth = even_share(all.depth - t0, most_depth);

@@ -6,7 +6,6 @@
 #include "kernels/vector.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -36,18 +35,18 @@ typedef struct run {
     const slg_vector_table *vector;
 } run;
 
-/* A tile and the next, which is being prefetched, must share the second-level cache; but by column
- * it must be tall enough that each column's piece is worth fetching. */
+/* A tile and the next, which is being prefetched, share a cache: the first level where memory is
+ * the limit, else the second. By column, each column's piece must be long enough to fetch well. */
 static size_t tile_rows(const slg_sweep *sweep, slg_type precision)
 {
     const slg_design *design = sweep->design;
-    if (getenv("TILE")) return atoi(getenv("TILE"));
     if (design->sparse) return sweep->q == 1 ? 256 : 32;
     const size_t row_bytes = (design->cols + sweep->q) * slg_real_size(precision);
-    const bool by_column = slg_lies_by_column(design->data->X);
-    const size_t bytes = by_column ? 400 << 10 : sweep->q < 4 ? 16 << 10 : 256 << 10;
-    const size_t least = by_column && design->cols < 8192 ? 32 : SLG_PAD;
-    return slg_max(least, slg_min(256, bytes / row_bytes / 32 * 32));
+    const bool by_column = slg_lies_by_column(design->data->X), few = sweep->q < 4;
+    const size_t bytes = by_column ? 400 << 10 : few || row_bytes < 600 ? 22 << 10 : 256 << 10;
+    const size_t least = design->cols >= 8192 ? SLG_PAD : by_column || !few ? 32 : SLG_PAD;
+    const size_t most = by_column && few ? 512 : 256;
+    return slg_max(least, slg_min(most, bytes / row_bytes / 32 * 32));
 }
 
 static size_t score_stride(size_t rows) { return rows + SLG_PAD; }
@@ -187,11 +186,8 @@ static inline void dense_tile(const run *r, part *own, const slg_rows *rows, siz
                               slg_panel z, slg_tally *tally)
 {
     const slg_sweep *sweep = r->sweep;
-    slg_tile X = r->lent ? slg_data_lend(sweep->design->data, first, rows->count)
-                         : gathered_tile(r, own, first, rows->count);
-    static int mode = -1;
-    if (mode < 0) mode = getenv("PF") ? atoi(getenv("PF")) : 1;
-    X.ahead *= mode;
+    const slg_tile X = r->lent ? slg_data_lend(sweep->design->data, first, rows->count)
+                               : gathered_tile(r, own, first, rows->count);
     if (r->pass->theta)
         r->products->scores(&X, (slg_panel){sweep->W, sweep->q, sweep->line_stride}, z);
     r->pass->visit(r->loss, rows, z, tally);

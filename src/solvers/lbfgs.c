@@ -220,7 +220,7 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
     if (l->count > 0 && !l->pending) l->count--; /* its end point has been evaluated anew */
     if (guide->builds != l->last_builds) {
         /* Pairs can add nothing to a fresh Hessian, and mislead once the curvature has moved on. */
-        if (guide->M.whole || fall > TUNE("DROP", 0.1))
+        if (guide->M.whole || fall > TUNE("DROP", 9))
             l->count = 0, l->pending = false, l->gamma = 1;
     }
     if (l->count > 0) learn(l, guide, search->gradient);
