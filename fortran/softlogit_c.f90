@@ -139,7 +139,7 @@ module softlogit_c
     interface view
         module procedure view_f64, view_f32, view_vector, view_labels
     end interface
-    private :: view_f64, view_f32, view_vector, view_labels, located, strlen
+    private :: view_f64, view_f32, view_vector, view_labels, located
 
 contains
 
