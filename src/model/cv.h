@@ -1,0 +1,25 @@
+/* Cross-validation: each fold's paths are fitted and scored (cv_fold.c), and then the best penalty
+ * is chosen (cv.c). */
+#ifndef SLG_MODEL_CV_H
+#define SLG_MODEL_CV_H
+
+#include "model/batch.h"
+#include "model/folds.h"
+#include "model/path.h"
+
+typedef struct slg_cv {
+    slg_scheme all; /* on every row */
+    slg_folds callbacks;
+    slg_deal deal;
+    slg_list Cs, l1_ratios;
+    size_t candidates; /* l1_ratios x Cs */
+
+    double *scores, *iterations; /* folds x candidates */
+    double *coef, *intercept;    /* a model for each of those; NULL unless they are kept */
+    size_t *unconverged;         /* fits on each path */
+} slg_cv;
+
+/* A turn of a batch, with an slg_cv for context: one fold at one l1_ratio. */
+slg_status slg_cv_try_path(void *context, slg_turn *turn, slg_error *err);
+
+#endif

@@ -1,0 +1,223 @@
+#include "model/path.h"
+
+#include "model/accord.h"
+#include "model/call.h"
+
+#include <string.h>
+
+enum { DEFAULT_POINTS = 100 };
+
+static slg_status solve(slg_problem *problem, double C, double l1_ratio, slg_error *err)
+{
+    SLG_TRY(slg_problem_set_penalty(problem, C, l1_ratio, err));
+    SLG_TRY(slg_problem_solve(problem, err));
+    if (problem->driver.search.outcome != SLG_INTERRUPTED) return SLG_OK;
+    return slg_fail(err, SLG_ESTOPPED, "the progress callback stopped the fit at C = %g", C);
+}
+
+/* ---- Choosing the values of C ---- */
+
+typedef struct span {
+    double first, last;
+} span;
+
+static const span NO_SPAN = {INFINITY, 0};
+
+static span join_spans(span a, span b)
+{
+    return (span){fmin(a.first, b.first), fmax(a.last, b.last)};
+}
+
+/* From where the penalty is as curved as the loss along the stiffest column, until it is negligible
+ * there and small along a typical one. */
+static slg_status span_l2(slg_problem *problem, span *s, slg_error *err)
+{
+    const slg_design *design = &problem->design;
+    SLG_TRY(slg_problem_set_penalty(problem, 1, 0, err));
+    double first = INFINITY, log_sum = 0, count = 0;
+    for (size_t j = 0; j < design->cols; j++) {
+        const double spread = design->deviation[j] * design->scale[j];
+        const double C = problem->objective.penalty.l2[j] / (spread * spread / 4);
+        if (!(C > 0 && C < 1e200)) continue;
+        first = fmin(first, C);
+        log_sum += log(C);
+        count++;
+    }
+    *s = count > 0 ? (span){first, fmax(1e6 * first, 1e3 * exp(log_sum / count))} : NO_SPAN;
+    return SLG_OK;
+}
+
+/* At an l1_ratio of 1, from where the first coefficient enters, for as far as glmnet goes. */
+static slg_status span_l1(slg_problem *problem, span *s, slg_error *err)
+{
+    static const double ALL_ZERO = 1e-30; /* a C that leaves only the unpenalised terms */
+    slg_search *search = &problem->driver.search;
+    const slg_objective *objective = &problem->objective;
+    SLG_TRY(solve(problem, ALL_ZERO, 1, err));
+    SLG_TRY(slg_search_evaluate(search, err));
+    double first = INFINITY;
+    for (size_t at = 0; at < problem->design.cols * objective->q; at++) {
+        const double l1 = objective->penalty.l1[at / objective->q], g = search->gradient[at];
+        const bool may_move = slg_penalty_clamp(&objective->penalty, at, -g) != 0;
+        if (l1 > 0 && may_move) first = fmin(first, ALL_ZERO * l1 / fabs(g));
+    }
+    first *= 1 - 1e-9; /* so that rounding lets nothing in */
+    const bool wide = problem->response.all_rows < (double)problem->data->cols;
+    *s = isfinite(first) ? (span){first, first * (wide ? 1e2 : 1e4)} : NO_SPAN;
+    return SLG_OK;
+}
+
+typedef struct survey {
+    slg_list l1_ratios;
+    span *spans; /* of each problem */
+} survey;
+
+static slg_status survey_member(void *context, const slg_member *member, slg_error *err)
+{
+    const survey *s = context;
+    span all = NO_SPAN, l1 = NO_SPAN, l2 = NO_SPAN;
+    for (size_t r = 0; member->problem && r < s->l1_ratios.count; r++) {
+        const double ratio = s->l1_ratios.values[r];
+        if (ratio == 0) SLG_TRY(span_l2(member->problem, &l2, err));
+        else if (l1.last == 0) SLG_TRY(span_l1(member->problem, &l1, err));
+        all = join_spans(all, ratio == 0 ? l2 : (span){ratio * l1.first, ratio * l1.last});
+    }
+    s->spans[member->line] = all;
+    return SLG_OK;
+}
+
+slg_status slg_choose_Cs(slg_scheme *scheme, slg_list l1_ratios, size_t count, slg_arena *arena,
+                         slg_list *Cs, slg_error *err)
+{
+    *Cs = scheme->options.Cs;
+    if (Cs->values) return SLG_OK;
+    if (scheme->options.n_Cs > 0) count = scheme->options.n_Cs;
+    survey s = {l1_ratios, SLG_TAKE(arena, span, slg_scheme_problems(scheme))};
+    *Cs = (slg_list){SLG_TAKE(arena, double, count), count};
+    SLG_TRY(slg_ranks_check(&scheme->options.ranks, arena, err));
+    SLG_TRY(slg_scheme_visit(scheme, survey_member, &s, err));
+
+    span all = NO_SPAN;
+    for (size_t p = 0; p < slg_scheme_problems(scheme); p++) all = join_spans(all, s.spans[p]);
+    if (all.last == 0) all = (span){1e-4, 1e4}; /* C changes nothing */
+    for (size_t i = 0; i < count; i++)
+        Cs->values[i] =
+            all.first * pow(all.last / all.first, i == 0 ? 0 : (double)i / (double)(count - 1));
+    return SLG_OK;
+}
+
+/* ---- Following ---- */
+
+typedef struct journey {
+    const slg_scheme *scheme;
+    const slg_trail *trail;
+} journey;
+
+static slg_status follow_member(void *context, const slg_member *member, slg_error *err)
+{
+    const slg_scheme *scheme = ((const journey *)context)->scheme;
+    const slg_trail *trail = ((const journey *)context)->trail;
+    const size_t n = scheme->data->cols;
+    slg_problem *problem = member->problem;
+    for (size_t i = 0; i < trail->Cs.count; i++) {
+        const size_t line = trail->reached ? 0 : i * scheme->lines + member->line;
+        slg_point *point = &trail->points[i * slg_scheme_problems(scheme) + member->line];
+        if (!problem) {
+            trail->intercept[line] = member->intercept;
+            point->converged = true;
+            continue;
+        }
+        const slg_search *search = &problem->driver.search;
+        /* A fit that was on its way to infinity is no place to start. */
+        if (search->outcome == SLG_SEPARATION || search->outcome == SLG_DIVERGED)
+            SLG_TRY(slg_problem_start(problem, NULL, err));
+        SLG_TRY(solve(problem, trail->Cs.values[i], trail->l1_ratio, err));
+        *point =
+            (slg_point){search->f, (double)search->iteration, search->outcome == SLG_CONVERGED};
+        if (trail->reached) memset(trail->coef, 0, scheme->lines * n * sizeof *trail->coef);
+        slg_problem_export(problem, search->theta, trail->coef + line * n, trail->intercept + line);
+        if (trail->reached) SLG_TRY(trail->reached(trail->context, i, err));
+    }
+    return SLG_OK;
+}
+
+slg_status slg_follow_path(slg_scheme *scheme, const slg_trail *trail, slg_error *err)
+{
+    return slg_scheme_visit(scheme, follow_member, &(journey){scheme, trail}, err);
+}
+
+slg_point slg_trail_point(const slg_scheme *scheme, const slg_trail *trail, size_t point)
+{
+    const size_t problems = slg_scheme_problems(scheme);
+    slg_point all = {.converged = true};
+    for (const slg_point *p = trail->points + point * problems;
+         p < trail->points + (point + 1) * problems; p++)
+        all = (slg_point){all.objective + p->objective, fmax(all.iterations, p->iterations),
+                          all.converged && p->converged};
+    return all;
+}
+
+/* ---- slg_path ---- */
+
+static slg_status report_path(slg_scheme *scheme, slg_arena *arena, slg_report *report,
+                              slg_error *err)
+{
+    slg_trail trail = {.l1_ratio = scheme->options.l1_ratio};
+    SLG_TRY(slg_choose_Cs(scheme, (slg_list){&trail.l1_ratio, 1}, DEFAULT_POINTS, arena, &trail.Cs,
+                          err));
+    const size_t count = trail.Cs.count, width = scheme->lines * scheme->data->cols;
+    slg_report_put(report, "classes", scheme->whole.response.classes.list);
+    slg_report_put(report, "Cs", slg_vector(trail.Cs.values, SLG_F64, (int64_t)count));
+    trail.coef = slg_report_reserve(report, "coef", count, width);
+    trail.intercept = slg_report_reserve(report, "intercept", count, scheme->lines);
+    double *nonzeros = slg_report_reserve(report, "nonzeros", count, 1);
+    double *objective = slg_report_reserve(report, "objective", count, 1);
+    double *iterations = slg_report_reserve(report, "iterations", count, 1);
+    double *converged = slg_report_reserve(report, "converged", count, 1);
+    trail.points = SLG_TAKE(arena, slg_point, count * slg_scheme_problems(scheme));
+    SLG_TRY(slg_ranks_agree(&scheme->options.ranks, slg_report_check(report, err), err));
+    SLG_TRY(slg_ranks_check(&scheme->options.ranks, arena, err));
+    SLG_TRY(slg_follow_path(scheme, &trail, err));
+
+    for (size_t i = 0; i < count; i++) {
+        const slg_point point = slg_trail_point(scheme, &trail, i);
+        size_t used = 0;
+        for (size_t at = 0; at < width; at++) used += trail.coef[i * width + at] != 0;
+        nonzeros[i] = (double)used;
+        objective[i] = point.objective;
+        iterations[i] = point.iterations;
+        converged[i] = point.converged;
+    }
+    return SLG_OK;
+}
+
+slg_status slg_path_options(const slg_options *options, const char *what, slg_options *own,
+                            slg_error *err)
+{
+    if (slg_option_given(options, "penalty") && options->penalty == SLG_PENALTY_NONE)
+        return slg_fail(err, SLG_EOPTION, "%s varies the penalty, so that cannot be none", what);
+    double C = 0, l1_ratio = 0;
+    SLG_TRY(slg_options_penalty(options, 1, &C, &l1_ratio, err));
+    *own = *options;
+    slg_options_force_penalty(own, 1, l1_ratio);
+    return SLG_OK;
+}
+
+slg_status slg_path(const slg_data *data, const slg_options *options, slg_report **out,
+                    slg_error *err)
+{
+    if (out) *out = NULL;
+    options = slg_options_or_defaults(options);
+    SLG_TRY(slg_check_accord(out ? data : NULL, options, err));
+    if (!data || !out) return slg_fail(err, SLG_EINVAL, "data and out must not be NULL");
+    slg_options own;
+    SLG_TRY(slg_path_options(options, "a path", &own, err));
+    slg_call call;
+    slg_scheme scheme = {0};
+    slg_status status =
+        slg_ranks_agree(&own.ranks, slg_call_begin(&call, own.threads, out, err), err);
+    if (status == SLG_OK) status = slg_scheme_create(&scheme, data, &own, call.scope.threads, err);
+    if (status == SLG_OK) status = report_path(&scheme, &call.arena, *out, err);
+    slg_scheme_free(&scheme);
+    return slg_call_end(&call, status);
+}
