@@ -1,6 +1,6 @@
 /* Fewer columns for sparse data. Empty ones go. Under an L2 penalty, the columns that occur in one
  * row and no other have coefficients in proportion to their values there, so one column that holds
- * the norm of those values stands for them all. */
+ * the norm of those values stands for them all. Under L1, those too light to enter go as well. */
 #include "core/numbers.h"
 #include "core/parallel.h"
 #include "data/design.h"
@@ -8,6 +8,7 @@
 #include <math.h>
 
 static const uint32_t LONE = UINT32_MAX;
+enum { HEAVY = UINT8_MAX }; /* the plan's least mass, in the units that `uses` first counts in */
 
 typedef struct compaction {
     slg_design *design;
@@ -33,6 +34,42 @@ static void count_uses(void *context, size_t part, int worker)
     for (size_t i = rows_of(c, part).begin, last = rows_of(c, part).end; i < last; i++)
         for (size_t e = X.begin[i], end = X.end[i]; e < end; e++)
             uses[X.index[e]] += uses[X.index[e]] < 2;
+}
+
+/* Rounds each entry's mass up, so that no heavy column can seem light. */
+static void weigh_uses(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const compaction *c = context;
+    const slg_sparse X = c->design->by_row;
+    const slg_design_plan *plan = &c->design->plan;
+    uint8_t *uses = c->uses + part * c->design->data->cols;
+    for (size_t i = rows_of(c, part).begin, last = rows_of(c, part).end; i < last; i++) {
+        const double units = (plan->weights ? plan->weights[i] : 1) * HEAVY / plan->least_mass;
+        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++) {
+            const double mass = units * fabs(X.value[e]);
+            const size_t sum = uses[X.index[e]] + 1 + (int)(mass < HEAVY ? mass : HEAVY);
+            uses[X.index[e]] = (uint8_t)slg_min(sum, HEAVY);
+        }
+    }
+}
+
+static void renumber_heavy(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const compaction *c = context;
+    const slg_sparse X = c->design->by_row;
+    const uint8_t *uses = c->uses;
+    for (size_t i = rows_of(c, part).begin, last = rows_of(c, part).end; i < last; i++) {
+        size_t kept = X.begin[i];
+        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++) {
+            const uint32_t j = X.index[e];
+            X.index[kept] = c->feature[j];
+            X.value[kept] = X.value[e];
+            kept += uses[j] > 0;
+        }
+        X.end[i] = kept;
+    }
 }
 
 static void count_lone(void *context, size_t part, int worker)
@@ -98,7 +135,8 @@ static slg_status merge_uses(compaction *c, slg_arena *scratch, slg_error *err)
     const size_t n = c->design->data->cols;
     uint8_t *restrict uses = c->uses;
     for (size_t part = 1; part < c->parts; part++)
-        for (size_t j = 0; j < n; j++) uses[j] += c->uses[part * n + j];
+        for (size_t j = 0; j < n; j++)
+            uses[j] = (uint8_t)slg_min(uses[j] + c->uses[part * n + j], HEAVY);
     const slg_ranks *ranks = &c->design->plan.ranks;
     if (!slg_distributed(ranks)) return SLG_OK;
 
@@ -106,7 +144,8 @@ static slg_status merge_uses(compaction *c, slg_arena *scratch, slg_error *err)
     SLG_TRY(slg_ranks_check(ranks, scratch, err));
     for (size_t j = 0; j < n; j++) sums[j] = uses[j];
     SLG_TRY(slg_ranks_sum(ranks, sums, n, err));
-    for (size_t j = 0; j < n; j++) uses[j] = sums[j] > 0 ? 2 : 0; /* so nothing is folded */
+    for (size_t j = 0; j < n; j++)
+        uses[j] = (uint8_t)fmin(sums[j] + (sums[j] == 1), HEAVY); /* so nothing is folded */
     return SLG_OK;
 }
 
@@ -118,8 +157,10 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
     c.uses = SLG_TAKE(scratch, uint8_t, c.parts * n);
     c.feature = SLG_TAKE(scratch, uint32_t, n);
     SLG_TRY(slg_ranks_check(&design->plan.ranks, scratch, err));
-    slg_parallel(threads, c.parts, count_uses, &c);
+    const bool weigh = design->plan.least_mass > 0;
+    slg_parallel(threads, c.parts, weigh ? weigh_uses : count_uses, &c);
     SLG_TRY(merge_uses(&c, scratch, err));
+    for (size_t j = 0; weigh && j < n; j++) c.uses[j] = c.uses[j] == HEAVY ? 2 : 0;
     for (size_t j = 0; design->plan.keep_empty && j < n; j++) c.uses[j] = 2;
 
     for (size_t j = 0; j < n; j++) design->source_count += c.uses[j] > 0;
@@ -143,7 +184,7 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
         sources += part_entries;
         design->cols += part_rows;
     }
-    slg_parallel(threads, c.parts, renumber, &c);
+    slg_parallel(threads, c.parts, weigh ? renumber_heavy : renumber, &c);
     return SLG_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct slg_design_plan {
     bool centre, scale;    /* centring needs an intercept to absorb it */
     bool fold;             /* sparse: merge the columns that occur in the same row and no other */
     bool keep_empty;       /* sparse: keep the columns that occur in no row */
+    double least_mass;     /* sparse: drop the columns whose sum_i s_i |x_ij| is below this */
     int threads;
     slg_ranks ranks;
     const struct slg_design *like; /* or NULL; its centres and scales stay if they still suit */

@@ -83,7 +83,7 @@ static slg_status fit_one(const slg_data *data, const slg_options *options, int 
                           slg_model **out, slg_error *err)
 {
     slg_problem problem;
-    slg_status status = slg_problem_create(&problem, data, options, threads, err);
+    slg_status status = slg_problem_create_weakest(&problem, data, options, threads, err);
     if (status == SLG_OK) status = slg_problem_solve(&problem, err);
     if (status == SLG_OK)
         status = slg_ranks_agree(&options->ranks, slg_problem_model(&problem, out, err), err);

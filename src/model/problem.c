@@ -216,6 +216,17 @@ slg_status slg_problem_create_objective(slg_problem *problem, const slg_data *da
                             err);
 }
 
+/* No residual exceeds 1, so the L1 penalty holds at 0 any column with a smaller sum_i s_i |x_ij|.
+ */
+static double least_mass(const slg_problem *problem, double C, double l1_ratio)
+{
+    const slg_options *options = problem->options;
+    if (!problem->weakest || options->standardize || options->penalty_factor.values ||
+        options->solver.method == SLG_SGD)
+        return 0;
+    return l1_ratio * problem->response.all_rows / (C * problem->response.total_weight);
+}
+
 /* All but the start. `like` is the design of the rows that the driver last saw, or NULL. */
 static slg_status set_up(slg_problem *problem, const slg_design *like, int threads, slg_error *err)
 {
@@ -237,6 +248,7 @@ static slg_status set_up(slg_problem *problem, const slg_design *like, int threa
                                   .scale = !raw,
                                   .threads = threads,
                                   .like = like,
+                                  .least_mass = least_mass(problem, C, l1_ratio),
                                   .fold = data->sparse && !raw && uniform_l2 && !sgd,
                                   .keep_empty = sgd && raw && options->start};
     SLG_TRY(create_objective(problem, plan, err));
@@ -278,6 +290,14 @@ slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
                               const slg_options *options, int threads, slg_error *err)
 {
     *problem = (slg_problem){.data = data, .options = options};
+    SLG_TRY(set_up(problem, NULL, threads, err));
+    return slg_problem_start(problem, options->start, err);
+}
+
+slg_status slg_problem_create_weakest(slg_problem *problem, const slg_data *data,
+                                      const slg_options *options, int threads, slg_error *err)
+{
+    *problem = (slg_problem){.data = data, .options = options, .weakest = true};
     SLG_TRY(set_up(problem, NULL, threads, err));
     return slg_problem_start(problem, options->start, err);
 }
