@@ -4,28 +4,28 @@
 #define SLG_CORE_ARENA_H
 
 #include "core/error.h"
+#include "core/memory.h"
 
 typedef struct slg_arena { /* starts as {0} */
     struct slg_block *last;
-    double refused_bytes; /* the size of the first request that failed, or 0 */
+    double refused_bytes; /* of the first request that failed and all that followed it */
 } slg_arena;
 
 /* count x size zero bytes on a cache line of their own, or NULL. */
 void *slg_take(slg_arena *arena, size_t count, size_t size);
 #define SLG_TAKE(arena, type, count) ((type *)slg_take(arena, count, sizeof(type)))
 
+void slg_explain_refusal(const slg_arena *arena, slg_error *err);
+
 /* SLG_ENOMEM, with the size, if any request failed. */
 static inline slg_status slg_arena_check(const slg_arena *arena, slg_error *err)
 {
     if (arena->refused_bytes == 0) return SLG_OK;
-    return slg_fail(err, SLG_ENOMEM, "out of memory: could not allocate %.0f bytes",
-                    arena->refused_bytes);
+    slg_explain_refusal(arena, err);
+    return SLG_ENOMEM;
 }
 
 /* Leaves the arena empty and usable. */
 void slg_arena_free(slg_arena *arena);
-
-/* The machine's physical memory in bytes. */
-double slg_memory_size(void);
 
 #endif

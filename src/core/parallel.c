@@ -24,6 +24,7 @@ static struct {
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER, .released = PTHREAD_COND_INITIALIZER};
 
 static _Thread_local const slg_scope *open_scope; /* the outermost that this thread works for */
+static _Thread_local const fenv_t *held;          /* the host's environment, while ours is set */
 static _Thread_local bool in_loop;
 
 /* libgomp's pool does not survive a fork: a child that started a team would wait for it forever.
@@ -43,11 +44,19 @@ __attribute__((constructor)) static void on_load(void)
     (void)pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-/* No traps, rounding to nearest, and subnormal numbers, whatever the host has chosen. */
-static void use_default_environment(fenv_t *saved)
+void slg_hold_environment(fenv_t *host)
 {
-    (void)fegetenv(saved);
+    if (held) return;
+    held = host;
+    (void)fegetenv(host);
     (void)fesetenv(FE_DFL_ENV);
+}
+
+void slg_restore_environment(const fenv_t *host)
+{
+    if (held != host) return;
+    held = NULL;
+    (void)fesetenv(host);
 }
 
 static bool must_work_alone(void) { return process.forked || in_loop || omp_in_parallel(); }
@@ -89,11 +98,14 @@ static int hire_helpers(int threads)
 static void run_team(int team, size_t count, slg_task body, void *context)
 {
     const slg_scope *scope = open_scope;
+    /* A new pool thread inherits its creator's traps, and the host may use it after us. */
+    if (held) (void)fesetenv(held);
 #pragma omp parallel num_threads(team)
     {
         /* Pool threads are the host's too, with its traps and rounding. */
         fenv_t host_environment;
-        use_default_environment(&host_environment);
+        if (held) (void)fesetenv(FE_DFL_ENV);
+        slg_hold_environment(&host_environment);
         const slg_scope *own_scope = open_scope;
         open_scope = scope;
         in_loop = true;
@@ -107,7 +119,7 @@ static void run_team(int team, size_t count, slg_task body, void *context)
         }
         in_loop = false;
         open_scope = own_scope;
-        (void)fesetenv(&host_environment);
+        slg_restore_environment(&host_environment);
     }
 }
 
@@ -121,10 +133,7 @@ void slg_parallel(int threads, size_t count, slg_task body, void *context)
         in_loop = was_in_loop;
         return;
     }
-    /* A new pool thread inherits its creator's traps, and the host may use it after us. */
-    if (open_scope) (void)fesetenv(&open_scope->host_environment);
     run_team(1 + helpers, count, body, context);
-    if (open_scope) (void)fesetenv(FE_DFL_ENV);
     process.busy -= helpers;
 }
 
@@ -172,7 +181,7 @@ void slg_enter(slg_scope *scope, int requested_threads)
     if (!scope->outermost) return;
 
     open_scope = scope;
-    use_default_environment(&scope->host_environment);
+    slg_hold_environment(&scope->host_environment);
     scope->host_threads = omp_get_max_threads();
     omp_set_num_threads(1); /* an OpenMP BLAS follows this; our own regions name their count */
 
@@ -193,6 +202,6 @@ void slg_leave(const slg_scope *scope)
     (void)pthread_mutex_unlock(&process.lock);
 
     omp_set_num_threads(scope->host_threads);
-    (void)fesetenv(&scope->host_environment);
+    slg_restore_environment(&scope->host_environment);
     open_scope = NULL;
 }

@@ -38,8 +38,14 @@ typedef double (*slg_chunk_term)(const void *context, slg_range range);
 double slg_sum_chunks(int threads, size_t count, size_t width, slg_chunk_term term,
                       const void *context);
 
-/* Brackets a public call that uses BLAS: masks floating-point traps, makes BLAS single-threaded,
- * and puts both back. Scopes nest, also from inside tasks. */
+/* Brackets a public call that does arithmetic: no traps, rounding to nearest, and subnormal
+ * numbers, whatever the host has chosen. Afterwards even the host's flags are as they were. These
+ * nest. */
+void slg_hold_environment(fenv_t *host);
+void slg_restore_environment(const fenv_t *host);
+
+/* Brackets a public call that uses BLAS: holds the environment, makes BLAS single-threaded, and
+ * puts both back. Scopes nest, also from inside tasks. */
 typedef struct slg_scope {
     int threads; /* the budget for this call */
     int host_threads;

@@ -88,12 +88,12 @@ static slg_status run(job *j, slg_error *err)
     SLG_TRY(slg_arena_check(&arena, err));
 
     fenv_t host_environment;
-    (void)feholdexcept(&host_environment);
+    slg_hold_environment(&host_environment);
     slg_parallel((int)j->parts, j->parts, run_part, j);
     slg_status status = SLG_OK;
     for (size_t part = 0; part < j->parts && status == SLG_OK; part++)
         if (j->faults[part].name) status = refuse(j->faults[part], x.cols, err);
-    (void)fesetenv(&host_environment);
+    slg_restore_environment(&host_environment);
     slg_arena_free(&arena);
     return status;
 }

@@ -104,9 +104,17 @@ static slg_status refit_several(const slg_fitter *fitter, const slg_data *data, 
     return slg_fit_multiclass(data, &options, threads, out, err);
 }
 
+/* Ranks whose fitters have different pasts would not stay in step. */
+static slg_status check_accord(const slg_fitter *fitter, const slg_data *data, slg_error *err)
+{
+    slg_options options = *fitter->options;
+    if (fitter->model) options.start = fitter->model;
+    return slg_check_accord(data, &options, err);
+}
+
 slg_status slg_fitter_fit(slg_fitter *fitter, const slg_data *data, slg_error *err)
 {
-    if (fitter) SLG_TRY(slg_check_accord(data, fitter->options, err));
+    if (fitter) SLG_TRY(check_accord(fitter, data, err));
     if (!fitter || !data) return slg_fail(err, SLG_EINVAL, "fitter and data must not be NULL");
     slg_model *model = NULL;
     slg_scope scope;

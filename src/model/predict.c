@@ -284,9 +284,9 @@ slg_status slg_predict_outputs(const slg_model *model, const slg_data *data, int
                     .K = model->classes.rows};
     slg_arena arena = {0};
     fenv_t host_environment; /* not slg_enter: with no BLAS, callers need not share a lock */
-    (void)feholdexcept(&host_environment);
+    slg_hold_environment(&host_environment);
     const slg_status status = predict_rows(&p, slg_thread_budget(threads), &arena, err);
-    (void)fesetenv(&host_environment);
+    slg_restore_environment(&host_environment);
     slg_arena_free(&arena);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "host/rows.h"
 
+#include "core/error.h"
 #include "core/random.h"
 
 #include <math.h>
@@ -39,22 +40,25 @@ void free_rows(rows *r)
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
 }
 
+slg_status make_data(const rows *r, storage kind, int64_t first, int64_t end, slg_data **data)
+{
+    const int64_t count = end - first, entries = r->starts[r->count], at = first * r->cols;
+    if (kind == SPARSE)
+        SLG_TRY(slg_data_sparse(SLG_CSR, count, r->cols,
+                                slg_vector(r->starts + first, SLG_I64, count + 1),
+                                slg_vector(r->indices, SLG_I64, entries),
+                                slg_vector(r->values, SLG_F64, entries), data, &error));
+    else
+        SLG_TRY(slg_data_dense(kind == DENSE ? slg_row_major(r->X + at, SLG_F64, count, r->cols)
+                                             : slg_row_major(r->X32 + at, SLG_F32, count, r->cols),
+                               data, &error));
+    return slg_data_set(*data, SLG_LABELS, slg_vector(r->labels + first, SLG_F64, count), &error);
+}
+
 slg_data *data_of(const rows *r, storage kind, int64_t first, int64_t end)
 {
-    const int64_t count = end - first, entries = r->starts[r->count];
     slg_data *data = NULL;
-    if (kind == SPARSE)
-        assert_ok(slg_data_sparse(SLG_CSR, count, r->cols,
-                                  slg_vector(r->starts + first, SLG_I64, count + 1),
-                                  slg_vector(r->indices, SLG_I64, entries),
-                                  slg_vector(r->values, SLG_F64, entries), &data, &error));
-    else
-        assert_ok(slg_data_dense(
-            kind == DENSE ? slg_row_major(r->X + first * r->cols, SLG_F64, count, r->cols)
-                          : slg_row_major(r->X32 + first * r->cols, SLG_F32, count, r->cols),
-            &data, &error));
-    assert_ok(
-        slg_data_set(data, SLG_LABELS, slg_vector(r->labels + first, SLG_F64, count), &error));
+    assert_ok(make_data(r, kind, first, end, &data));
     return data;
 }
 

@@ -19,7 +19,8 @@ typedef enum storage { DENSE, DENSE_FLOAT, SPARSE } storage;
 /* With `sorted`, the classes come one after the other. Every X is exact in float32. */
 rows make_rows(int64_t count, int64_t cols, int classes, bool sorted);
 void free_rows(rows *r);
-/* Rows first..end-1, with their labels. */
+/* Rows first..end-1, with their labels. The second form fails the test if it cannot. */
+slg_status make_data(const rows *r, storage kind, int64_t first, int64_t end, slg_data **data);
 slg_data *data_of(const rows *r, storage kind, int64_t first, int64_t end);
 
 /* A fit with the options in `settings`, or the test fails. */

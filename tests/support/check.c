@@ -31,13 +31,20 @@ const char *shared_file(const char *name)
     return path;
 }
 
+slg_status make_options(const char *settings, slg_options **options)
+{
+    slg_status status = slg_options_create(options, &error);
+    char name[64], value[256];
+    for (int used = 0;
+         status == SLG_OK && sscanf(settings, " %63[^=]=%255s%n", name, value, &used) == 2;
+         settings += used)
+        status = slg_options_set(*options, name, value, &error);
+    return status;
+}
+
 slg_options *options_from(const char *settings)
 {
     slg_options *options = NULL;
-    assert_ok(slg_options_create(&options, &error));
-    char name[64], value[256];
-    for (int used = 0; sscanf(settings, " %63[^=]=%255s%n", name, value, &used) == 2;
-         settings += used)
-        assert_ok(slg_options_set(options, name, value, &error));
+    assert_ok(make_options(settings, &options));
     return options;
 }

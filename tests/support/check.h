@@ -28,7 +28,8 @@ void check_status(slg_status actual, slg_status expected, const char *words, con
 /* The path of a public data file in ../shared/data. Skips the test where there is none. */
 const char *shared_file(const char *name);
 
-/* Options from "name=value name=value ...". */
+/* Options from "name=value name=value ...". The second form fails the test if it cannot. */
+slg_status make_options(const char *settings, slg_options **options);
 slg_options *options_from(const char *settings);
 
 #endif
