@@ -1,5 +1,6 @@
 /* softlogit compare. */
 #include "commands/fit.h"
+#include "commands/per_term.h"
 #include "commands/report.h"
 #include "commands/run.h"
 #include "output/progress.h"
@@ -33,6 +34,7 @@ static const char **solver_names(cli_job *job, int *count)
 static void fit_tightly(cli_job *job)
 {
     slg_options *options = cli_new_options(job->args, "model threads");
+    cli_set_per_term(job, options);
     cli_check(slg_options_set_number(options, "tol", TIGHTEST_TOL, &cli_error));
     (void)cli_progress_begin("Finding the optimum");
     cli_check(slg_fit(job->input.data, options, &job->model, &cli_error));

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <strings.h>
 
-enum { SHOWN_TERMS = 12, SHOWN_CLASSES = 12, COEFFICIENT_COLUMNS = 4 };
+enum { SHOWN_CLASSES = 12, COEFFICIENT_COLUMNS = 4 };
+
+static double terms_to_list(const cli_job *job) { return cli_positive(job->args, "top", 1e5); }
 
 void cli_run_fit(cli_job *job)
 {
@@ -24,6 +26,8 @@ void cli_run_fit(cli_job *job)
 void cli_run_cv(cli_job *job)
 {
     cli_read_data(job);
+    const slg_array fold_ids = cli_entry(job->input.report, "fold_ids");
+    if (fold_ids.ptr) cli_check(slg_options_set_array(job->options, "fold_ids", fold_ids, &cli_error));
     cli_show_fitting(job, "Cross-validating");
     cli_check(slg_cross_validate(job->input.data, job->options, slg_design_folds(job->input.design),
                                  &job->model, &cli_error));
@@ -56,30 +60,34 @@ static const char *model_phrase(const slg_report *fit)
                     cli_join(classes.items, classes.count, SHOWN_CLASSES));
 }
 
-static void print_model(const slg_report *fit)
+static const char *penalty_phrase(const cli_args *args, const slg_report *fit)
 {
-    const double l1_ratio = slg_report_number(fit, "l1_ratio");
-    const char *penalty = cli_penalty_phrase(slg_report_number(fit, "C"), l1_ratio);
-    if (l1_ratio > 0) {
-        const int64_t total = cli_length(cli_entry(fit, "coef"));
-        const double *coef = cli_numbers(fit, "coef");
-        long long nonzeros = 0;
-        for (int64_t i = 0; i < total; i++) nonzeros += coef[i] != 0;
-        penalty = cli_text("%s; %lld of %lld coefficients are not 0", penalty, nonzeros,
-                           (long long)total);
-    }
+    const double C = slg_report_number(fit, "C"), l1_ratio = slg_report_number(fit, "l1_ratio");
+    const char *phrase = cli_penalty_phrase(C, l1_ratio);
+    if (isinf(C)) return phrase;
+    if (cli_on(args, "standardize")) phrase = cli_text("%s, on standardised terms", phrase);
+    if (l1_ratio == 0) return phrase;
+
+    const int64_t total = cli_length(cli_entry(fit, "coef"));
+    const double *coef = cli_numbers(fit, "coef");
+    long long nonzeros = 0;
+    for (int64_t i = 0; i < total; i++) nonzeros += coef[i] != 0;
+    return cli_text("%s; %lld of %lld coefficients are not 0", phrase, nonzeros, (long long)total);
+}
+
+static void print_model(const cli_job *job, const slg_report *fit)
+{
     const char *outcome =
         slg_report_number(fit, "converged") == 1
-            ? "converged in"
-            : cli_text("did NOT converge (%s) in", slg_report_text(fit, "status"));
+            ? "converged"
+            : cli_text("did NOT converge (%s)", slg_report_text(fit, "status"));
     (void)putchar('\n');
     cli_print_field("Model", model_phrase(fit));
-    cli_print_field("Penalty", penalty);
-    cli_print_field(
-        "Solver", cli_text("%s %s %s, %s; objective %.7g", slg_report_text(fit, "solver"), outcome,
+    cli_print_field("Penalty", penalty_phrase(job->args, fit));
+    cli_print_field("Solver", cli_text("%s %s in %s, %s", slg_report_text(fit, "solver"), outcome,
                            cli_counted(slg_report_number(fit, "iterations"), "iteration"),
-                           cli_duration(slg_report_number(fit, "seconds")),
-                           slg_report_number(fit, "objective")));
+                           cli_duration(slg_report_number(fit, "seconds"))));
+    cli_print_field("Objective", cli_text("%.7g", slg_report_number(fit, "objective")));
 }
 
 static void print_cv(const cli_job *job, const slg_report *fit)
@@ -117,14 +125,15 @@ static void add_coefficients(cli_table *table, slg_array coef, int64_t j, cli_na
     cli_cell(table, rows.items[largest]);
 }
 
-static void print_terms(const cli_job *job, const slg_report *fit)
+static void print_terms(cli_job *job, const slg_report *fit)
 {
     const slg_array coef = cli_entry(fit, "coef");
     const cli_names rows = cli_coefficient_rows(fit, slg_report_text(fit, "kind"));
     const bool all_rows = rows.count <= COEFFICIENT_COLUMNS;
     const double *strengths = cli_strengths(job, cli_term_moments(job).deviations);
-    int64_t best[SHOWN_TERMS];
-    const int shown = cli_largest(strengths, coef.cols, SHOWN_TERMS, best);
+    const int most = (int)fmin(terms_to_list(job), (double)coef.cols);
+    int64_t *best = cli_alloc(most, sizeof *best);
+    const int shown = cli_largest(strengths, coef.cols, most, best);
 
     cli_table table = {.columns = 2 + (all_rows ? (int)rows.count : 2), .text_columns = 1};
     cli_headings(&table, all_rows ? "term|strength" : "term|strength|coefficient|class");
@@ -135,7 +144,7 @@ static void print_terms(const cli_job *job, const slg_report *fit)
         cli_number_cell(&table, "%#.3g", strengths[best[i]]);
         add_coefficients(&table, coef, best[i], rows);
     }
-    if (all_rows) {
+    if (all_rows && !cli_off(job->args, "fit_intercept")) {
         cli_headings(&table, CLI_INTERCEPT "|");
         add_coefficients(&table, slg_vector(cli_numbers(fit, "intercept"), SLG_F64, rows.count), 0,
                          rows);
@@ -145,20 +154,23 @@ static void print_terms(const cli_job *job, const slg_report *fit)
     cli_print_table(&table);
 }
 
-static void print_report(const cli_job *job, const slg_report *train, const slg_report *test)
+static void print_report(cli_job *job, const slg_report *train, const slg_report *test)
 {
     const slg_report *fit = slg_model_report(job->model);
     cli_print_input(&job->input);
-    if (job->test.table) cli_print_input(&job->test);
+    if (job->test.table) {
+(void)putchar('\n');
+cli_print_input(&job->test);
+}
     if (cli_numbers(fit, "cv_mean")) print_cv(job, fit);
-    print_model(fit);
+    print_model(job, fit);
     cli_print_scores(2, (const char *[]){"train", "test"}, (const slg_report *[]){train, test});
     print_terms(job, fit);
 }
 
 /* ---- For programs ---- */
 
-static void print_json(const cli_job *job, const slg_report *train, const slg_report *test)
+static void print_json(cli_job *job, const slg_report *train, const slg_report *test)
 {
     const slg_report *fit = slg_model_report(job->model);
     const cli_names terms = cli_terms(job->input.report, slg_data_cols(job->input.data));
@@ -206,12 +218,14 @@ static int finish(cli_job *job)
 
 int cli_fit(cli_job *job)
 {
+    (void)terms_to_list(job); /* fails before the work */
     cli_run_fit(job);
     return finish(job);
 }
 
 int cli_cv(cli_job *job)
 {
+    (void)terms_to_list(job);
     cli_run_cv(job);
     return finish(job);
 }

@@ -1,6 +1,7 @@
 #include "commands/job.h"
 
 #include "commands/outputs.h"
+#include "commands/per_term.h"
 #include "output/progress.h"
 
 #include <math.h>
@@ -11,19 +12,10 @@
 
 /* ---- From flags to settings ---- */
 
-/* The library names an option as C spells it; say it as the user did. */
-static void check_setting(slg_status status, const cli_flag *flag)
-{
-    const size_t length = strlen(flag->info->name);
-    if (status == SLG_EOPTION && strncmp(cli_error.message, flag->info->name, length) == 0)
-        cli_fail(CLI_USAGE, "%s%s", flag->spelling, cli_error.message + length);
-    cli_check(status);
-}
-
 static void set_option(slg_options *options, const cli_flag *flag, const char *value)
 {
-    if (value && flag->owner == CLI_ENGINE)
-        check_setting(slg_options_set(options, flag->info->name, value, &cli_error), flag);
+    if (value && flag->owner == CLI_ENGINE && !cli_names_terms(flag, value))
+        cli_check(slg_options_set(options, flag->info->name, value, &cli_error));
 }
 
 slg_options *cli_new_options(const cli_args *args, const char *only)
@@ -64,7 +56,7 @@ static int on_reading(void *unused, int64_t bytes, int64_t total)
 static void set_reader(slg_reader *reader, const cli_flag *flag, const char *value)
 {
     if (value && flag->owner == CLI_READER)
-        check_setting(slg_reader_set(reader, flag->info->name, value, &cli_error), flag);
+        cli_check(slg_reader_set(reader, flag->info->name, value, &cli_error));
 }
 
 /* `labels` names the flag that gives this file's targets. */
@@ -101,6 +93,8 @@ static void check_held_out_flags(const cli_args *args)
     if (has_file && cli_given(args, "labels") && !cli_given(args, "test_labels"))
         cli_fail(CLI_USAGE,
                  "--labels has the training targets; give those of --test with --test-labels");
+    if (cli_on(args, "stratify") && isnan(size) && !cli_has_word(args->command->takes, "cv"))
+        cli_fail(CLI_USAGE, "--stratify needs --test-size");
     if (!has_file && cli_given(args, "test_labels"))
         cli_fail(CLI_USAGE, "--test-labels needs --test");
 }
@@ -133,6 +127,7 @@ void cli_job_end(cli_job *job)
     close_input(&job->input);
     slg_model_free(job->model);
     slg_model_free(job->start);
+    slg_report_free(job->moments);
     slg_options_free(job->options);
 }
 
@@ -184,9 +179,9 @@ static void read_input(const cli_job *job, cli_input *input, const char *path,
     (void)cli_progress_begin(cli_text("Reading %s", input->name));
     cli_check(slg_table_read(path, input->reader, like, &input->table, &cli_error));
 
-    slg_array train = {0}, test = {0};
-    split_rows(job->args, input->table, &train, &test);
-    cli_check(slg_table_encode(input->table, train, test, &input->design, &cli_error));
+    slg_array train = {0};
+    split_rows(job->args, input->table, &train, &input->test_rows);
+    cli_check(slg_table_encode(input->table, train, input->test_rows, &input->design, &cli_error));
     input->report = slg_design_report(input->design);
     input->data = slg_design_data(input->design);
     input->rows = (double)slg_table_rows(input->table);
@@ -199,6 +194,7 @@ void cli_read_data(cli_job *job)
     read_input(job, &job->input, args->operands[args->operand_count - 1],
                job->model ? slg_model_report(job->model) : NULL);
     if (job->test.reader) read_input(job, &job->test, cli_given(args, "test"), job->input.report);
+    cli_set_per_term(job, job->options);
 
     const double reference = slg_report_number(job->input.report, "reference_class");
     if (isnan(reference) || job->model) return;

@@ -14,6 +14,7 @@ typedef struct cli_input {
     slg_design *design;
     const slg_report *report; /* the design's */
     const slg_data *data;     /* its training rows */
+    slg_array test_rows; /* those of --test-size, in the table */
     double rows;              /* of the table, on all ranks */
 } cli_input;
 
@@ -24,6 +25,7 @@ typedef struct cli_job {
     slg_options *options;
     cli_input input, test; /* DATA, and the file of --test */
     slg_model *model, *start;
+    slg_report *moments; /* of the terms: see cli_term_moments */
 } cli_job;
 
 /* Checks the flags and the output paths, before any long work. */

@@ -69,8 +69,9 @@ static void print_report(const cli_job *job, const slg_report *path)
     cli_print_table(&table);
 }
 
-static void print_json(const cli_job *job, const slg_report *path, cli_names terms)
+static void print_json(const cli_job *job, const slg_report *path)
 {
+    const cli_names terms = cli_terms(job->input.report, slg_data_cols(job->input.data));
     json_t *json = cli_json_input(&job->input), *coef = json_array(), *converged = json_array();
     for (int64_t i = 0; i < cli_length(cli_entry(path, "Cs")); i++) {
         cli_json_append(coef, cli_json_rows(coef_at(job, path, i)));
@@ -85,8 +86,9 @@ static void print_json(const cli_job *job, const slg_report *path, cli_names ter
     cli_json_print(json);
 }
 
-static void write_csv(const cli_job *job, const slg_report *path, cli_names terms, const char *file)
+static void write_csv(const cli_job *job, const slg_report *path, const char *file)
 {
+    const cli_names terms = cli_terms(job->input.report, slg_data_cols(job->input.data));
     const cli_names rows = cli_coefficient_rows(path, cli_given(job->args, "multi_class"));
     cli_csv csv = {cli_create(file), false};
     cli_csv_text(&csv, "C");
@@ -111,10 +113,9 @@ static void write_csv(const cli_job *job, const slg_report *path, cli_names term
 int cli_path(cli_job *job)
 {
     slg_report *path = cli_run_path(job);
-    const cli_names terms = cli_terms(job->input.report, slg_data_cols(job->input.data));
     const char *output = cli_given(job->args, "output");
-    if (output) write_csv(job, path, terms, output);
-    if (cli_has_stdout(job) && cli_on(job->args, "json")) print_json(job, path, terms);
+    if (output) write_csv(job, path, output);
+    if (cli_has_stdout(job) && cli_on(job->args, "json")) print_json(job, path);
     else if (cli_has_stdout(job)) print_report(job, path);
     const int status = cli_path_outcome(path);
     slg_report_free(path);

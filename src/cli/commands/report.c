@@ -10,7 +10,7 @@
 
 void cli_print_field(const char *label, const char *text)
 {
-    const int column = printf("%-9s", label);
+    const int column = printf("%-11s", label);
     cli_print_wrapped(text, column, column);
 }
 

@@ -1,37 +1,30 @@
 #include "commands/strength.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Each rank counts by its rows. The variance is that within ranks plus that between them. */
-static void pool_over_ranks(const cli_job *job, size_t n, double *mean, double *deviation)
-{
-    const double share = (double)slg_data_rows(job->input.data) / job->input.rows;
-    double *pooled = cli_alloc(n, sizeof *pooled);
-    for (size_t j = 0; j < n; j++) pooled[j] = share * mean[j];
-    cli_sum_over_ranks(job, pooled, n);
-    for (size_t j = 0; j < n; j++)
-        deviation[j] = share * (pow(deviation[j], 2) + pow(mean[j] - pooled[j], 2));
-    cli_sum_over_ranks(job, deviation, n);
-    for (size_t j = 0; j < n; j++) {
-        mean[j] = pooled[j];
-        deviation[j] = sqrt(deviation[j]);
-    }
-}
-
-cli_moments cli_term_moments(const cli_job *job)
+static cli_moments pool_over_ranks(const cli_job *job, cli_moments own)
 {
     const size_t n = slg_data_cols(job->input.data);
+    const double share = (double)slg_data_rows(job->input.data) / job->input.rows;
     double *mean = cli_alloc(n, sizeof *mean), *deviation = cli_alloc(n, sizeof *deviation);
-    if (n > 0 && slg_data_rows(job->input.data) > 0) {
-        slg_report *columns = NULL;
-        cli_check(slg_data_describe(job->input.data, &columns, &cli_error));
-        memcpy(mean, cli_numbers(columns, "mean"), n * sizeof *mean);
-        memcpy(deviation, cli_numbers(columns, "deviation"), n * sizeof *deviation);
-        slg_report_free(columns);
-    }
-    if (job->ranks) pool_over_ranks(job, n, mean, deviation);
+    for (size_t j = 0; own.means && j < n; j++) mean[j] = share * own.means[j];
+    cli_sum_over_ranks(job, mean, n);
+    for (size_t j = 0; own.means && j < n; j++)
+        deviation[j] = share * (pow(own.deviations[j], 2) + pow(own.means[j] - mean[j], 2));
+    cli_sum_over_ranks(job, deviation, n);
+    for (size_t j = 0; j < n; j++) deviation[j] = sqrt(deviation[j]);
     return (cli_moments){mean, deviation};
+}
+
+cli_moments cli_term_moments(cli_job *job)
+{
+    cli_moments own = {0};
+    if (slg_data_rows(job->input.data) > 0) { /* a rank may have none */
+        cli_check(slg_data_describe(job->input.data, &job->moments, &cli_error));
+        own = (cli_moments){cli_numbers(job->moments, "mean"), cli_numbers(job->moments, "deviation")};
+    }
+    return job->ranks ? pool_over_ranks(job, own) : own;
 }
 
 int cli_largest(const double *values, int64_t count, int most, int64_t *best)

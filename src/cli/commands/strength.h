@@ -9,7 +9,8 @@ typedef struct cli_moments {
     const double *means, *deviations;
 } cli_moments;
 
-cli_moments cli_term_moments(const cli_job *job);
+/* Call it once: the job keeps the numbers. */
+cli_moments cli_term_moments(cli_job *job);
 /* For each term of the job's model, its largest |coefficient| times its standard deviation. */
 const double *cli_strengths(const cli_job *job, const double *deviations);
 /* Writes into `best` the places of the `most` largest values above 0, largest first, and returns

@@ -111,10 +111,35 @@ void cli_fail(int status, const char *format, ...)
     exit(status);
 }
 
+static bool is_option(const char *word, size_t length)
+{
+    const slg_option_info *(*const tables[])(int64_t) = {slg_option_at, slg_reader_option_at};
+    for (size_t t = 0; t < CLI_COUNT(tables); t++)
+        for (int64_t i = 0; tables[t](i); i++)
+            if (strlen(tables[t](i)->name) == length && !memcmp(tables[t](i)->name, word, length))
+                return true;
+    return false;
+}
+
+/* The library spells options as C does; this spells them as the user did. Past the first word, only
+ * an underscore tells an option from plain English. */
+static const char *with_flags(const char *message)
+{
+    char *text = cli_alloc(strlen(message) + 1, 3), *end = text;
+    for (const char *word = message; *word;) {
+        const size_t length = strcspn(word, " ,;");
+        const bool flag = (word == message || memchr(word, '_', length)) && is_option(word, length);
+        if (flag) end = stpcpy(end, "--");
+        for (size_t i = 0; i < length; i++, word++) *end++ = flag && *word == '_' ? '-' : *word;
+        if (*word) *end++ = *word++;
+    }
+    return text;
+}
+
 void cli_check(slg_status status)
 {
-    if (status != SLG_OK)
-        cli_fail(status == SLG_EOPTION ? CLI_USAGE : CLI_FAILED, "%s", cli_error.message);
+    if (status == SLG_EOPTION) cli_fail(CLI_USAGE, "%s", with_flags(cli_error.message));
+    if (status != SLG_OK) cli_fail(CLI_FAILED, "%s", cli_error.message);
 }
 
 /* ---- Memory ---- */

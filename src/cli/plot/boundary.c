@@ -122,6 +122,14 @@ static double clearance(const plane *g, double x, double y)
     return nearest;
 }
 
+/* The slope of the contour through a cell, in degrees on the page. */
+static double contour_angle(const double *cell)
+{
+    static const double aspect = 1.3; /* the frame's width over its height, near enough */
+    const double along_x = cell[1] - *cell, along_y = cell[SIDE] - *cell;
+    return atan(-along_x / (aspect * along_y)) * 180 / M_PI;
+}
+
 /* Labels a contour where it is farthest from rows, labels and edges. False if it is not in view. */
 static bool label_contour(plane *g, int64_t k, const double *p, double level)
 {
@@ -137,15 +145,17 @@ static bool label_contour(plane *g, int64_t k, const double *p, double level)
     if (best < 0) return false;
     memcpy(g->obstacles[g->obstacle_count++], at, sizeof at);
     cli_send(g->figure,
-             "set label '%g' at %.17g, %.17g center front boxed font ',8' textcolor '#%06X'", level,
+             "set label '%g' at %.17g, %.17g center rotate by %.0f front boxed font ',8' "
+ "textcolor '#%06X'", level,
              position(&g->slice->axes[0], at[0]), position(&g->slice->axes[1], at[1]),
+ contour_angle(p + (int)at[1] * SIDE + (int)at[0]),
              cli_colour(k, 0) / 2 & 0x7F7F7F);
     return true;
 }
 
 static const double contour_levels[] = {0.1, 0.3, 0.5, 0.7, 0.9};
 
-static void draw_contours(plane *g, int64_t k)
+static void draw_contours(plane *g, int64_t k, const char *name)
 {
     double *p = cli_alloc(CELLS, sizeof *p);
     for (int i = 0; i < CELLS; i++) p[i] = g->p[i * g->K + k];
@@ -156,7 +166,7 @@ static void draw_contours(plane *g, int64_t k)
     if (*levels)
         cli_layer(g->figure, "%s using 1:2 with lines linewidth 1 linecolor '#%06X' title %s",
                   contour_block(g, p, levels), cli_colour(k, 0),
-                  cli_quote_name(cli_text("P(%s)", g->slice->subject.classes.items[k])));
+                  cli_quote_name(cli_text("P(%s)", name)));
 }
 
 /* For each class, whether --contours asks for it. */
@@ -173,7 +183,7 @@ static const bool *contoured_classes(const cli_args *args, cli_names classes)
         const int64_t k = cli_find_name(classes, *name);
         if (k < 0)
             cli_fail(CLI_USAGE, "--contours: there is no class '%s'%s", *name,
-                     cli_suggest(*name, classes));
+                     cli_advise(*name, classes));
         wanted[k] = true;
     }
     return wanted;
@@ -191,14 +201,14 @@ int cli_plot_boundary(cli_job *job)
     cli_send(&figure, "unset grid\nset contour base\nunset surface\nset format '%%.17g'");
     draw_regions(&g);
     for (int64_t k = 0; k < classes.count; k++)
-        if (contoured[k]) draw_contours(&g, k);
+        if (contoured[k]) draw_contours(&g, k, cli_legend_name(job, &slice.subject, k));
     draw_boundaries(&g);
     for (int64_t k = 0; k < classes.count; k++) {
         const char *rows = cli_class_block(&figure, &slice, k, 0);
         cli_layer(&figure, "%s with points %s linecolor '#%s%06X' title %s",
                   rows ? rows : "keyentry", cli_point_style(k),
                   slice.subject.rows > 500 ? "70" : "20", cli_colour(k, 0),
-                  cli_quote_name(classes.items[k]));
+                  cli_quote_name(cli_legend_name(job, &slice.subject, k)));
     }
     cli_label_axes(&figure, x->name, y->name);
     cli_send(&figure, "set format '%%.10g'\nset xrange [%.17g:%.17g]\nset yrange [%.17g:%.17g]",

@@ -29,7 +29,7 @@ int cli_plot_sigmoid(cli_job *job)
     double p[STEPS + 1];
     cli_check(slg_apply(SLG_SIGMOID, slg_vector(t, SLG_F64, STEPS + 1), p, &cli_error));
     cli_label_axes(&figure, "t (log-odds)", "σ(t) (probability)");
-    cli_send(&figure, "set yrange [-0.03:1.03]\nset ytics 0.25\nset key inside left at -9.8,0.95");
+    cli_send(&figure, "set yrange [-0.03:1.03]\nset ytics 0.25\nset key inside left top");
     cli_layer(&figure, "%s with lines %s title 'σ(t) = 1 / (1 + exp(−t))'",
               curve_block(&figure, t, p, 1), cli_line_style(0));
     cli_figure_end(&figure);
@@ -71,8 +71,7 @@ int cli_plot_curve(cli_job *job)
 {
     cli_figure figure = cli_figure_begin(job->args, 7.2, 4.2);
     const cli_slice slice = cli_make_slice(job, 1);
-    const cli_names classes = slice.subject.classes;
-    const int64_t K = classes.count;
+    const int64_t K = slice.subject.classes.count;
     const double *x = even_points(slice.axes[0].low, slice.axes[0].high);
     const double *p = cli_slice_at(&slice, x, STEPS + 1, SLG_PROBABILITIES, K);
 
@@ -82,7 +81,7 @@ int cli_plot_curve(cli_job *job)
              x[STEPS], -row_height * ((double)K + 1.25));
     for (int64_t k = 0; k < K; k++) {
         cli_layer(&figure, "%s with lines %s title %s", curve_block(&figure, x, p + k, K),
-                  cli_line_style(k), cli_quote_name(classes.items[k]));
+                  cli_line_style(k), cli_quote_name(cli_legend_name(job, &slice.subject, k)));
         const char *rows = cli_class_block(&figure, &slice, k, -row_height * ((double)k + 1.25));
         if (rows)
             cli_layer(&figure, "%s with points %s linecolor '#80%06X'", rows, cli_point_style(k),

@@ -70,14 +70,13 @@ cli_figure cli_figure_begin(const cli_args *args, double width, double height)
         .path = cli_given(args, "output"), .width = width, .height = height, .layers = ""};
     (void)terminal_for(figure.path, width, height);
     start_gnuplot(&figure);
-    cli_send(&figure, "set encoding utf8\n"
-
+    cli_send(&figure, "set encoding utf8\nset minussign\n"
                       "set border 3 front linewidth 0.8 linecolor '#333333'\n"
                       "set tics out nomirror scale 0.6,0.3\n"
                       "set format '%%.10g'\n"
                       "set grid back linetype 1 linewidth 0.6 linecolor '#E8E8E8'\n"
                       "set key outside right top Left reverse samplen 2 spacing 1.3 noautotitle\n"
-                      "set style textbox opaque noborder margins 0.6,0.6");
+                      "set style textbox opaque noborder margins 0.6,0.2");
     if (cli_given(args, "title"))
         cli_send(&figure, "set title %s", cli_quote(cli_given(args, "title")));
     return figure;
@@ -232,6 +231,6 @@ const char *cli_line_style(int64_t k)
 const char *cli_point_style(int64_t k)
 {
     static const int markers[] = {7, 5, 9, 13, 11}; /* circle, square, triangle, diamond, wedge */
-    static const double sizes[] = {0.7, 0.6, 0.85, 0.8, 0.85}; /* for about equal areas */
+    static const double sizes[] = {0.8, 0.7, 1, 0.95, 1}; /* for about equal areas */
     return cli_text("pointtype %d pointsize %g", markers[k % 5], sizes[k % 5]);
 }

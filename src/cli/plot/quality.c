@@ -20,7 +20,7 @@ static int plot_by_class(cli_job *job, series_fn *draw, const char *x, const cha
     cli_figure figure = cli_figure_begin(job->args, 5, 4.8);
     const cli_subject subject = cli_prepare_subject(job, CLI_MAX_SERIES);
     const int64_t K = subject.classes.count, rows = subject.rows;
-    const double *p = cli_outputs(job, job->model, job->input.data, SLG_PROBABILITIES, K);
+    const double *p = cli_outputs(job, job->model, subject.data, SLG_PROBABILITIES, K);
     double *is_k = cli_alloc(rows, sizeof *is_k);
 
     cli_label_axes(&figure, x, y);
@@ -54,7 +54,7 @@ static void draw_roc(cli_figure *figure, const cli_job *job, const cli_subject *
     static const double visible = 2e-4; /* of the side of the square */
     slg_report *roc = NULL;
     cli_check(
-        slg_roc_curve(is_k, p, slg_table_field(job->input.table, SLG_WEIGHTS), &roc, &cli_error));
+        slg_roc_curve(is_k, p, subject->weights, &roc, &cli_error));
     const double *x = cli_numbers(roc, "false_positive_rate"),
                  *y = cli_numbers(roc, "true_positive_rate");
     const int64_t count = cli_length(cli_entry(roc, "false_positive_rate"));
@@ -68,7 +68,7 @@ static void draw_roc(cli_figure *figure, const cli_job *job, const cli_subject *
     }
     cli_block_end(figure);
     cli_layer(figure, "%s with lines %s title %s . ' (AUC %.3f)'", block,
-              cli_line_style(series_of(subject, k)), cli_quote_name(subject->classes.items[k]),
+              cli_line_style(series_of(subject, k)), cli_quote_name(cli_legend_name(job, subject, k)),
               slg_report_number(roc, "roc_auc"));
     slg_report_free(roc);
 }
@@ -96,7 +96,7 @@ static void draw_calibration(cli_figure *figure, const cli_job *job, const cli_s
 {
     const double given = cli_positive(job->args, "bins", 1000);
     const int count = !isnan(given) ? (int)given : subject->rows < 500 ? 5 : 10;
-    const slg_array weights = slg_table_field(job->input.table, SLG_WEIGHTS);
+    const slg_array weights = subject->weights;
     bin *bins = cli_alloc(count, sizeof *bins);
     for (int64_t i = 0; i < subject->rows; i++) {
         const double weight = weights.ptr ? slg_at(weights, i, 0) : 1;
@@ -117,7 +117,7 @@ static void draw_calibration(cli_figure *figure, const cli_job *job, const cli_s
             "%s using 1:3:(0):($4 - $3) with vectors nohead linewidth 1.2 linecolor '#70%06X'",
             block, cli_colour(series, 0));
     cli_layer(figure, "%s using 1:2 with linespoints %s %s title %s", block, cli_line_style(series),
-              cli_point_style(series), cli_quote_name(subject->classes.items[k]));
+              cli_point_style(series), cli_quote_name(cli_legend_name(job, subject, k)));
 }
 
 int cli_plot_calibration(cli_job *job)
@@ -149,7 +149,7 @@ int cli_plot_confusion(cli_job *job)
     cli_figure figure = cli_figure_begin(job->args, 6.4, 5);
     const cli_subject subject = cli_prepare_subject(job, MAX_MATRIX);
     const int64_t K = subject.classes.count;
-    slg_report *score = cli_judge(job, job->input.data);
+    slg_report *score = cli_judge(job, subject.data);
     const double *counts = cli_numbers(score, "confusion"),
                  *support = cli_numbers(score, "support");
 

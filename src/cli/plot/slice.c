@@ -14,9 +14,7 @@ static int64_t named_term(const cli_job *job, const char *name)
     const cli_names terms = cli_terms(job->input.report, slg_data_cols(job->input.data));
     const int64_t j = cli_find_name(terms, name);
     if (j >= 0) return j;
-    const char *advice = cli_suggest(name, terms);
-    if (!*advice) advice = cli_text("; it has %s", cli_join(terms.items, terms.count, 10));
-    cli_fail(CLI_USAGE, "the model has no term '%s'%s", name, advice);
+    cli_fail(CLI_USAGE, "the model has no term '%s'%s", name, cli_advise(name, terms));
 }
 
 /* How good an axis each term makes: the stronger the better, but an indicator is a last resort. */

@@ -19,9 +19,7 @@ const cli_command *cli_parse_command(const cli_command *parent, const char *word
         if (name && equal(name, word)) return command;
         if (name) names.items[names.count++] = name;
     }
-    const char *advice = cli_suggest(word, names);
-    if (!*advice) advice = cli_text("; choose from %s", cli_join(names.items, names.count, 99));
-    cli_fail(CLI_USAGE, "there is no %s '%s'%s", parent ? parent->name : "command", word, advice);
+    cli_fail(CLI_USAGE, "there is no %s '%s'%s", parent ? parent->name : "command", word, cli_advise(word, names));
 }
 
 /* ---- Flags ---- */
@@ -155,6 +153,8 @@ bool cli_on(const cli_args *args, const char *name)
     const char *value = cli_given(args, name);
     return value && equal(value, "true");
 }
+
+bool cli_off(const cli_args *args, const char *name) { return cli_given(args, name) && !cli_on(args, name); }
 
 double cli_positive(const cli_args *args, const char *name, double most)
 {

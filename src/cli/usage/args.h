@@ -25,8 +25,9 @@ const cli_command *cli_parse_command(const cli_command *parent, const char *word
 
 /* The last value given for the option of that name, or NULL. */
 const char *cli_given(const cli_args *args, const char *name);
-/* Whether a switch was turned on. */
+/* Whether the user turned a switch on, or off. */
 bool cli_on(const cli_args *args, const char *name);
+bool cli_off(const cli_args *args, const char *name);
 /* The value given, or else the table's default, or else NaN. Fails unless it is in (0, most]. */
 double cli_positive(const cli_args *args, const char *name, double most);
 

@@ -10,6 +10,7 @@
 #define RACES FITS "-solver -threshold race "
 #define WALKS FITS "path -C -alpha "
 #define DRAWS "picture "
+#define JUDGES FITS DRAWS "held_out stratify_split "
 
 // clang-format off
 const cli_command cli_commands[] = {
@@ -20,8 +21,9 @@ const cli_command cli_commands[] = {
      "iris.csv --target species -o iris.json\n"
      "iris.csv --positive virginica --features petal_width --penalty none\n"
      "train.svm --penalty l1 --C 0.1 --test test.svm\n"
+     "patients.csv --penalty l1 --standardize --penalty-factor age=0,sex=0 --lower dose=0\n"
      "X.npy --labels y.npy --test-size 0.25 --json",
-     FITS "model_file held_out stratify_split fit_trace start json", cli_fit},
+     FITS "model_file terms held_out stratify_split fit_trace start json", cli_fit},
     {"predict", "MODEL DATA", "Write a prediction for each row, as CSV",
      "Columns are matched by name, in any order, and the target need not be among them. There is "
      "one line for each row, in order: kept columns, prediction, then p_CLASS and score_CLASS. "
@@ -40,7 +42,7 @@ const cli_command cli_commands[] = {
      "all rows. Levels and means are learned from the training rows of each fold.",
      "iris.csv -o iris.json\n"
      "genes.csv --target tumour --standardize --l1-ratios 0.5,1 --one-se",
-     WALKS "cv -keep_paths model_file held_out json", cli_cv},
+     WALKS "cv folds -keep_paths model_file terms held_out json", cli_cv},
     {"path", "DATA", "Follow the coefficients along C",
      "Fits from the strongest penalty to the weakest, each fit starting from the last, and shows "
      "where each term enters.",
@@ -95,20 +97,21 @@ const cli_command cli_commands[] = {
     {"plot cv", "DATA", "The cross-validated score along C",
      "Draws the mean over folds with one standard error, and marks the chosen C.",
      "iris.csv -o cv.png",
-     WALKS "cv -keep_paths " DRAWS, cli_plot_cv},
+     WALKS "cv folds -keep_paths " DRAWS, cli_plot_cv},
     {"plot roc", "[MODEL] DATA", "ROC curves",
      "With more than two classes, each is judged against the rest.",
-     "model.json test.csv -o roc.png",
-     FITS DRAWS, cli_plot_roc},
+     "model.json test.csv -o roc.png\n"
+     "iris.csv --test-size 0.25 -o roc.png",
+     JUDGES, cli_plot_roc},
     {"plot calibration", "[MODEL] DATA", "Observed against predicted probability",
      "Sorts the rows into bins by predicted probability, and draws the share of each bin that "
      "belongs to the class, with its 95% Wilson interval.",
      "model.json test.csv --bins 5 -o calibration.png",
-     FITS DRAWS "bins", cli_plot_calibration},
+     JUDGES "bins", cli_plot_calibration},
     {"plot confusion", "[MODEL] DATA", "The confusion matrix",
      "Each cell is shaded by its share of the true class.",
      "model.json test.csv -o confusion.png",
-     FITS DRAWS, cli_plot_confusion},
+     JUDGES, cli_plot_confusion},
     {"info", "", "Show the version, instruction set, BLAS and threads",
      "Give this output with any report of a fault or a timing.",
      "--json",

@@ -12,7 +12,8 @@ static const slg_option_info own_flags[] = {
     {"output", "path_file", "file", NULL, NULL, "Write the coefficients as CSV, a line for each C and class."},
     {"output", "picture", "file", NULL, NULL, "The picture to write: a .png, .svg or .pdf file. Required."},
     {"json", "json", "flag", NULL, "false", "Print the report as one JSON object."},
-    {"test", "held_out", "file", NULL, NULL, "Also judge the model on this file."},
+    {"top", "terms", "integer", NULL, "12", "List this many of the strongest terms."},
+    {"test", "held_out", "file", NULL, NULL, "Judge the model on the rows of this file."},
     {"test_labels", "held_out", "file", NULL, NULL, "The targets of a .npy file given to --test."},
     {"test_size", "held_out", "number", NULL, NULL,
      "Hold out this share of the rows, or this many, and judge the model on them. With the same "
@@ -38,12 +39,13 @@ static const struct { const char *group, *heading; } headings[] = {
     {"file", "Reading the file"}, {"target", "The target"}, {"features", "The features"},
     {"stream", "Copying columns"}, {"model", "The model"}, {"solver", "The solver"},
     {"sgd", "Stochastic gradient descent"}, {"path", "Values of C"}, {"cv", "Cross-validation"},
+    {"folds", "Folds from the file"},
     {"summary", "Inference"},
 };
 
 /* What stands for a value in help: the first row with the option's name or kind. */
 static const struct { const char *names, *placeholder; } placeholders[] = {
-    {"target weight trials", "COLUMN"}, {"features drop categorical keep offset probabilities", "COLUMNS"},
+    {"target weight trials fold", "COLUMN"}, {"features drop categorical keep offset probabilities", "COLUMNS"},
     {"reference", "COLUMN=LEVEL"}, {"positive", "LABEL"}, {"labels file", "FILE"}, {"term", "TERM"},
     {"number", "X"}, {"integer", "N"}, {"list", "LIST"}, {"choice", "NAME"}, {"text", "TEXT"},
 };
@@ -112,6 +114,11 @@ const char *cli_takers(const cli_flag *flag)
 
 bool cli_is_switch(const cli_flag *flag) { return strcmp(flag->info->kind, "flag") == 0; }
 
+bool cli_is_per_term(const cli_flag *flag)
+{
+    return cli_has_word("penalty_factor lower upper", flag->info->name);
+}
+
 const char *cli_negation(const cli_flag *flag) { return cli_text("--no%s", flag->spelling + 1); }
 
 static bool is_on_by_default(const cli_flag *flag)
@@ -157,6 +164,8 @@ const char *cli_flag_help(const cli_flag *flag, const cli_command *command)
     const char *help = flag->info->help;
     if (cli_is_switch(flag))
         return is_on_by_default(flag) ? cli_text("%s Default: on.", help) : help;
+    if (cli_is_per_term(flag))
+        return cli_text("%s The flag also takes NAME=X,... for some terms or columns.", help);
     if (flag->info->choices) {
         int count = 0;
         const char **choices = cli_split(flag->info->choices, '|', &count);

@@ -22,6 +22,8 @@ bool cli_takes(const cli_command *command, const cli_flag *flag);
 const char *cli_takers(const cli_flag *flag);
 /* Whether it takes no value. */
 bool cli_is_switch(const cli_flag *flag);
+/* Whether it takes a number for each term. */
+bool cli_is_per_term(const cli_flag *flag);
 /* The switch that turns it off: "--no-shuffle". */
 const char *cli_negation(const cli_flag *flag);
 /* The spelling that changes the default. */

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_LENGTH = 64 };
+enum { MAX_LENGTH = 64, MAX_LISTED = 12 };
 
 static int min(int a, int b) { return a < b ? a : b; }
 static bool same(char a, char b) { return tolower((unsigned char)a) == tolower((unsigned char)b); }
@@ -42,11 +42,20 @@ const char *cli_suggest(const char *word, cli_names candidates)
     int least = MAX_LENGTH;
     for (int64_t i = 0; i < candidates.count; i++) {
         const char *candidate = candidates.items[i] + strspn(candidates.items[i], "-");
-        const int distance = edit_distance(word, candidate);
-        const bool near = 3 * distance <= length || (length > 3 && abbreviates(word, candidate));
-        if (!near || distance >= least) continue;
+        int distance = edit_distance(word, candidate);
+        const bool shortened = length > 3 && abbreviates(word, candidate);
+        if (3 * distance > length && !shortened) continue;
+        if (shortened) distance = (distance + 1) / 2; /* leaving letters out is the likelier slip */
+        if (distance >= least) continue;
         least = distance;
         best = candidates.items[i];
     }
     return best ? cli_text("; did you mean %s?", cli_printable(best)) : "";
+}
+
+const char *cli_advise(const char *word, cli_names candidates)
+{
+    const char *suggestion = cli_suggest(word, candidates);
+    if (*suggestion) return suggestion;
+    return cli_text("; choose from %s", cli_join(candidates.items, candidates.count, MAX_LISTED));
 }
