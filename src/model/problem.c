@@ -18,6 +18,8 @@ static slg_settings settings_of(const slg_options *options, bool streaming)
     if (textbook && !slg_option_given(options, "preconditioner"))
         settings.preconditioner = SLG_PRECONDITION_NONE;
     if (textbook && !slg_option_given(options, "init")) settings.init = SLG_INIT_ZEROS;
+    if (textbook && settings.learning_rate > 0 && !slg_option_given(options, "sampling"))
+        settings.sampling = SLG_SAMPLING_UNIFORM;
     return settings;
 }
 

@@ -376,8 +376,9 @@ static slg_status conclude(slg_driver *driver, bool kept, slg_error *err)
             SLG_TRY(ask_second_opinion(search, err));
     }
     /* A step that is too long need not overflow: the loss is linear far out, so it only bounces. */
-    const bool worse =
-        search->f > 1.001 * driver->history[4] && (search->tol > 0 || !search->solver->stochastic);
+    const bool worse = search->settings.learning_rate > 0 &&
+                       search->f > 1.001 * driver->history[4] &&
+                       (search->tol > 0 || !search->solver->stochastic);
     if (search->outcome == SLG_ITERATION_LIMIT && worse) search->outcome = SLG_DIVERGED;
     return SLG_OK;
 }

@@ -7,11 +7,19 @@
  * and then takes the proximal step of the penalty. The step size is inverse to the largest
  * L_i / (n p_i), where L_i is the Lipschitz constant of the row's gradient. So rows are drawn in
  * proportion to L_i, as it is at the start of the epoch: most rows end up far on their own side,
- * with little curvature, and the step can be many times the textbook's. */
+ * with little curvature, and the step can be many times the textbook's. Curvature changes during
+ * an epoch, so each row is allowed a least one, which falls for as long as f does. */
 #include "core/numbers.h"
 #include "solvers/walk.h"
 
 #include <string.h>
+
+static const double FIRST_CAUTION = 0.25, LEAST_CAUTION = 1e-4;
+/* The share of the chance that is spread evenly, so that no memory grows too old. */
+static const double EVEN_SHARE = 0.4;
+/* The memory is about an epoch old. Once an epoch's steps add up to this many times 1 / mu, longer
+ * ones only swing theta further about the optimum. */
+static const double MOST_TRAVEL = 30;
 
 typedef struct sag {
     slg_walk walk;
@@ -19,7 +27,8 @@ typedef struct sag {
     double *rarity; /* 1 / (n p_i) */
     double mean_size, eta;
     double caution; /* the least curvature to allow for, as a share of the most there can be */
-    double first_f, best_f;
+    double mu;      /* the curvature along the last epoch's move; 0 if unknown */
+    double first_f;
 } sag;
 
 static slg_status create(slg_search *search, void **state, slg_error *err)
@@ -65,13 +74,12 @@ static double draw_uniformly(sag *s)
     return largest * slg_walk_steepest(walk);
 }
 
-/* Some of the chance is spread evenly, so that no memory grows too old, and the rest goes by L_i.
- * Returns the largest L_i / (n p_i). */
+/* Returns the largest L_i / (n p_i). */
 static double draw_by_importance(sag *s)
 {
     slg_walk *walk = &s->walk;
     const size_t n = walk->rows.count;
-    const double least = s->caution * slg_walk_steepest(walk), even = TUNE("EVEN", 0.5);
+    const double least = s->caution * slg_walk_steepest(walk);
     double *L = s->rarity, sum = 0, live = 0, largest = 0;
     for (size_t i = 0; i < n; i++) {
         const double curvature = curvature_of(walk, i);
@@ -82,8 +90,9 @@ static double draw_by_importance(sag *s)
     walk->length = 0;
     if (sum == 0) return 1;
 
-    /* Systematic sampling: a row comes up its expected number of times, give or take one. */
-    const double base = even * (double)n / live, slope = (1 - even) * (double)n / sum;
+    /* In SAGA a row comes up its expected number of times, give or take one. Such regular visits
+     * would make SAG unstable, so it gets the events of a Poisson process. */
+    const double base = EVEN_SHARE * (double)n / live, slope = (1 - EVEN_SHARE) * (double)n / sum;
     const bool iid = !is_unbiased(s);
     double due = iid ? 1 + log(slg_walk_random(walk)) : slg_walk_random(walk);
     for (size_t i = 0; i < n; i++) {
@@ -120,27 +129,31 @@ static void plan_epoch(sag *s)
     const slg_settings *settings = &s->walk.search->settings;
     const bool uniform = settings->sampling == SLG_SAMPLING_UNIFORM;
     const double L = uniform ? draw_uniformly(s) : draw_by_importance(s);
-    s->eta = settings->learning_rate > 0 ? settings->learning_rate
-                                         : TUNE("STEP", is_unbiased(s) ? 0.5 : 1) / L;
+    s->eta = (is_unbiased(s) ? 0.5 : 1) / L;
+    if (!uniform) s->eta = fmin(s->eta, MOST_TRAVEL / ((double)s->walk.rows.count * s->mu));
+    if (settings->learning_rate > 0) s->eta = settings->learning_rate;
     set_rates(s);
 }
 
 /* ---- The start ---- */
 
 /* Far from the optimum, a memory of the start would soon mislead. Near it, an empty one would throw
- * the start away. It is near if following G for a whole epoch promises less than f has to give. */
+ * the start away. It is near if following G for a whole epoch promises less than f has to give.
+ * The textbook's start, 0, has the textbook's empty memory. */
 static bool is_near(const sag *s)
 {
     const slg_search *search = s->walk.search;
     const slg_objective *objective = search->objective;
     double fall = 0;
+    bool zero = true;
     for (size_t at = 0; at < objective->dim; at++) {
         const size_t j = at / objective->q;
         const double g = slg_penalty_violation(&objective->penalty, j, at, search->theta[at],
                                                search->gradient[at]);
         fall += s->walk.metric[j] * g * g;
+        zero = zero && search->theta[at] == 0;
     }
-    return fall * s->eta * (double)s->walk.rows.count < search->f;
+    return !zero && fall * s->eta * (double)s->walk.rows.count < search->f;
 }
 
 static void reset_memory(sag *s, bool fill)
@@ -167,11 +180,12 @@ static void reset_memory(sag *s, bool fill)
 static void begin(sag *s)
 {
     slg_walk *walk = &s->walk;
-    const double crowding = (double)walk->walker.terms / (double)walk->rows.count;
-    slg_walk_choose_metric(walk, TUNE("TRUST", 0.1) * fmin(crowding, 1));
+    slg_walk_choose_metric(walk);
     s->mean_size = slg_walk_measure_rows(walk);
-    s->first_f = s->best_f = walk->search->f;
-    s->caution = TUNE("CAUTION", 0.1);
+    s->first_f = walk->search->f;
+    s->caution = FIRST_CAUTION;
+    /* Until there is a move to go by: a tenth of the most that the mean eigenvalue can be. */
+    s->mu = 0.1 * slg_walk_steepest(walk) * s->mean_size / (double)walk->walker.terms;
 }
 
 /* ---- An epoch ---- */
@@ -213,7 +227,11 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
 
     visit_rows(s, search->direction);
     slg_walk_arrive(walk, walk->walker.theta);
+    const double before = search->f;
     SLG_TRY(slg_search_evaluate(search, err));
+    s->mu = slg_walk_curvature(walk);
+    const bool rose = search->f > before + slg_search_noise(search);
+    s->caution = rose ? fmin(4 * s->caution, 1) : fmax(s->caution / 2, LEAST_CAUTION);
     if (search->settings.learning_rate > 0 && search->f > 1e6 * s->first_f)
         search->outcome = SLG_DIVERGED;
     return SLG_OK;

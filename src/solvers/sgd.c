@@ -65,20 +65,16 @@ static double eta_after(const sgd *s, double t)
 }
 
 /* The best step is 1 / (mu t), for the curvature mu along the error. The penalty's can be far less,
- * so a default step goes by the curvature along the way that theta has lately come. */
-static void learn_curvature(sgd *s)
+ * so a default step goes by the curvature along the way that theta has lately come. Noise
+ * overstates that, and too short a step costs far more than too long a one: hence the tenth. */
+static slg_status learn_curvature(sgd *s, slg_error *err)
 {
     slg_search *search = s->walk.search;
-    const size_t q = search->objective->q;
-    double bend = 0, length = 0;
-    for (size_t at = 0; at < search->objective->dim; at++) {
-        const double move = search->theta[at] - search->last_theta[at];
-        bend += move * (search->gradient[at] - search->last_gradient[at]);
-        length += move * move / s->walk.metric[at / q];
-    }
-    if (!(bend > 0 && length > 0)) return;
-    const double mu = TUNE("MU", 0.5) * bend / length, w = TUNE("SMOOTH", 0.5);
-    s->curvature = search->iteration == 1 ? mu : pow(s->curvature, 1 - w) * pow(mu, w);
+    SLG_TRY(slg_search_evaluate(search, err));
+    const double mu = slg_walk_curvature(&s->walk) / 10;
+    if (mu > 0)
+        s->curvature = search->iteration > 0 && s->curvature > 0 ? sqrt(s->curvature * mu) : mu;
+    return SLG_OK;
 }
 
 static void choose_steps(sgd *s, double largest_size)
@@ -86,10 +82,9 @@ static void choose_steps(sgd *s, double largest_size)
     const slg_search *search = s->walk.search;
     const slg_penalty *penalty = &search->objective->penalty;
     const bool given = search->settings.learning_rate > 0;
-    s->adaptive_eta = s->first_eta =
-        given ? search->settings.learning_rate * search->mean_weight
-              : TUNE("ETA", 1) / (slg_walk_steepest(&s->walk) * largest_size);
-    s->patience = given ? INFINITY : TUNE("PATIENCE", 1) * (double)search->objective->dim;
+    s->adaptive_eta = s->first_eta = given ? search->settings.learning_rate * search->mean_weight
+                                           : 2 / (slg_walk_steepest(&s->walk) * largest_size);
+    s->patience = given ? INFINITY : 100 * (double)search->objective->dim;
     s->least_shrink = INFINITY;
     for (size_t j = 0; j < penalty->terms; j++) {
         /* A default step must not carry a term past 0 on its penalty alone. */
@@ -162,8 +157,7 @@ static void begin(sgd *s)
     slg_search *search = walk->search;
     if (s->used) search->steps = 0; /* a new penalty is a new problem */
     s->used = true;
-    const double crowding = (double)walk->walker.terms / (double)walk->rows.count;
-    slg_walk_choose_metric(walk, TUNE("TRUST", 0.1) * fmin(crowding, 1));
+    slg_walk_choose_metric(walk);
     choose_steps(s, list_visits(s));
     walk->walker.paid = walk->walker.l1 ? s->paid : NULL;
     if (search->iterate) resume_mean(s);
@@ -172,8 +166,7 @@ static void begin(sgd *s)
     s->idle = 0;
 }
 
-/* Truncation starts afresh too: what early, long steps left unpaid would outweigh all later ones.
- */
+/* Truncation restarts too: what early, long steps left unpaid would outweigh all later ones. */
 static void restart_clocks(sgd *s)
 {
     slg_walk *walk = &s->walk;
@@ -258,9 +251,6 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
     const slg_settings *settings = &search->settings;
     const slg_objective *objective = search->objective;
     if (search->iteration == 0) begin(s);
-    else if (settings->learning_rate == 0 && !search->iterate) learn_curvature(s);
-    memcpy(search->last_theta, search->theta, objective->dim * sizeof *search->theta);
-    memcpy(search->last_gradient, search->gradient, objective->dim * sizeof *search->theta);
 
     const bool watching =
         settings->tol > 0 && (search->tol == 0 || settings->schedule == SLG_SCHEDULE_ADAPTIVE);
@@ -271,6 +261,7 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
     slg_walk_arrive(walk, mean_of_iterates(s));
     if (search->outcome == SLG_DIVERGED) return SLG_OK;
     if (search->iterate) slg_walk_export(walk, walk->walker.theta, search->iterate);
+    else if (settings->learning_rate == 0) SLG_TRY(learn_curvature(s, err));
     if (!watching) return SLG_OK;
 
     if (s->held) {

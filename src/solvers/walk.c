@@ -53,19 +53,19 @@ static double mean_square(const slg_design *design, size_t j)
 }
 
 /* 1 / D_j is the curvature that term j can count on: the penalty's, and the share `trust` of the
- * data's. L1 holds a coefficient of ordinary size, 1 / extent, as L2 of strength l1 extent would.
- */
-void slg_walk_choose_metric(slg_walk *walk, double trust)
+ * data's, which is less the more rows there are to each term. L1 holds a coefficient of ordinary
+ * size, 1 / extent, as L2 of strength l1 extent would. */
+void slg_walk_choose_metric(slg_walk *walk)
 {
+    const double trust = 0.02 * fmin((double)walk->walker.terms / (double)walk->rows.count, 1);
     const slg_settings *settings = &walk->search->settings;
     const slg_design *design = walk->search->objective->design;
     const slg_penalty *penalty = &walk->search->objective->penalty;
     const bool plain =
         settings->learning_rate > 0 || settings->preconditioner == SLG_PRECONDITION_NONE;
     for (size_t j = 0; j < penalty->terms; j++) {
-        const double curvature = penalty->l2[j] +
-                                 TUNE("L1W", 1) * penalty->l1[j] * extent_of(design, j) +
-                                 trust * mean_square(design, j);
+        const double curvature =
+            penalty->l2[j] + penalty->l1[j] * extent_of(design, j) + trust * mean_square(design, j);
         walk->metric[j] = plain || curvature == 0 ? 1 : trust / curvature;
     }
     walk->walker.l1 = !penalty->smooth;
@@ -132,8 +132,28 @@ void slg_walk_arrive(slg_walk *walk, const double *own)
             if (!(fabs(own[place(w, j, k)]) <= limit)) search->outcome = SLG_DIVERGED;
     }
     if (search->outcome == SLG_DIVERGED) return;
+    const size_t bytes = search->objective->dim * sizeof *search->theta;
+    memcpy(search->last_theta, search->theta, bytes);
+    memcpy(search->last_gradient, search->gradient, bytes);
     slg_walk_export(walk, own, search->theta);
     search->evaluated = false;
+}
+
+double slg_walk_curvature(const slg_walk *walk)
+{
+    const slg_search *search = walk->search;
+    const size_t q = walk->walker.q;
+    double bend = 0, length = 0;
+    for (size_t j = 0; j < walk->walker.terms; j++) {
+        double squares = 0;
+        for (size_t at = j * q; at < (j + 1) * q; at++) {
+            const double move = search->theta[at] - search->last_theta[at];
+            bend += move * (search->gradient[at] - search->last_gradient[at]);
+            squares += move * move;
+        }
+        length += squares / walk->metric[j];
+    }
+    return bend > 0 && length > 0 ? bend / length : 0;
 }
 
 /* ---- Visits ---- */

@@ -7,9 +7,6 @@
 #include "data/row_reader.h"
 #include "solvers/search.h"
 
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-
 typedef struct slg_walk {
     slg_search *search;
     slg_rows rows;
@@ -31,7 +28,7 @@ typedef struct slg_walk {
 void slg_walk_create(slg_walk *walk, slg_search *search, size_t longest);
 
 /* Chooses D, for the present penalty. It is 1 if the user chose the step or wants the textbook. */
-void slg_walk_choose_metric(slg_walk *walk, double trust);
+void slg_walk_choose_metric(slg_walk *walk);
 /* Fills `sizes`, and returns their mean. */
 double slg_walk_measure_rows(slg_walk *walk);
 /* The most curvature that a row's loss can have. */
@@ -49,6 +46,9 @@ void slg_walk_export(const slg_walk *walk, const double *own, double *theta);
 void slg_walk_settle(slg_walk *walk);
 /* Ends an epoch by moving the search to `own`. If that has overflowed, it stays, and diverges. */
 void slg_walk_arrive(slg_walk *walk, const double *own);
+/* The curvature of f, in the metric D, along the way to that arrival, which must have been
+ * evaluated. 0 if it cannot tell. */
+double slg_walk_curvature(const slg_walk *walk);
 
 /* Uniform on [0, 1). */
 static inline double slg_walk_random(slg_walk *walk)
