@@ -1,5 +1,7 @@
 /* Real files, each as its makers saved it. The objectives are scikit-learn's, by newton-cholesky at
- * C = 1 and tol = 1e-13, on the same encoding made with pandas. */
+ * C = 1 and tol = 1e-13, on the same encoding made with pandas. It stops short on
+ * svmlight_classification.txt, which holds a 1e10: that figure is from SciPy's BFGS on scaled
+ * columns. */
 #include "files.h"
 
 #include <libgen.h>
@@ -58,7 +60,7 @@ static const struct {
     {"dna.scale", "", 2000, 180, 0.0796152228309, ""},
     {"dna.scale.t", "", 1186, 180, 0.0778016836211, ""},
     {"qid_unsorted.txt", "", 119, 136, 0.547111924844, ""},
-    {"svmlight_classification.txt", "", 6, 21, 0.298122481067, ""},
+    {"svmlight_classification.txt", "", 6, 21, 0.298085347048, ""},
     {"toy_X.npy", "labels=toy_y.npy", 50, 2, 0.0279120178569, ""},
     {"NCI60data.npy", "labels=NCI60labs.csv", 64, 6830, 0.00914063380122, ""},
 };
