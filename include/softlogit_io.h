@@ -29,7 +29,8 @@ typedef struct slg_reader slg_reader;
 
 /** Row `index` of the table of settings, or NULL past the last. The groups are "file" (how it is
  *  spelled), "target" (what is known of each row), "features" (what is learned for a fit, and
- *  fixed by a model afterwards) and "stream". No name is also that of an slg_option_at row. */
+ *  fixed by a model afterwards), "folds" and "stream". No name is also that of an slg_option_at
+ * row. */
 SLG_API const slg_option_info *slg_reader_option_at(int64_t index);
 
 SLG_API slg_status slg_reader_create(slg_reader **out, slg_error *err);
@@ -79,8 +80,9 @@ typedef struct slg_design slg_design;
  *  (slg_array){0} for both, all rows are training rows. */
 SLG_API slg_status slg_table_encode(const slg_table *table, slg_array train_rows,
                                     slg_array test_rows, slg_design **out, slg_error *err);
-/** For slg_cross_validate on a design of `table`: encodes each fold afresh. `design` is borrowed.
- *  Returns NULL where no fold could differ from it, so that views of the data serve. */
+/** For slg_cross_validate on a design of `table`: each fold has the design's terms, and fills
+ *  missing numbers with the means of its own training rows. `design` is borrowed. Returns NULL
+ * where no number is missing, so that views of the data serve. */
 SLG_API const slg_folds *slg_design_folds(const slg_design *design);
 SLG_API void slg_design_free(slg_design *design);
 
@@ -101,6 +103,7 @@ SLG_API slg_array slg_design_matrix(const slg_design *design);
  *      "terms"            "column", "column[level]", or "column[NA]" for a missing cell. LIBSVM
  *                         and .npy have none: call term j "x" and the number j + "first_index"
  *      "encoding"         text from which this library can encode another file in the same way
+ *      "fold_ids"         from the column "fold": the fold of each training row, counted from 0
  *      "left_out"         the names of identifiers and empty columns
  *      "missing_columns"  the names of columns with missing cells, and "missing_cells", how many:
  *                         under missing=drop, the rows that each cost

@@ -39,6 +39,8 @@ static void read_cell(const slg_table *table, part *out, slg_column *column, slg
     if (column->role == SLG_UNUSED) return;
     double *destination = &row[column->slot];
     size_t word = SLG_NONE;
+    *destination = slg_word_cell(word);
+    if (column->left_out) return;
     if (!cell.escaped) {
         const slg_span text = slg_trim(cell.span);
         word = slg_dictionary_find(&column->words, text.text, text.length);

@@ -5,8 +5,8 @@
 
 struct slg_design {
     const slg_table *table;
-    slg_encoding learned;
-    const slg_encoding *encoding; /* the learned one, or the model's */
+    slg_encoding learned, borrowed; /* a fold borrows the levels of its design */
+    const slg_encoding *encoding;   /* one of those, or the model's */
     slg_unseen *unseen;
     slg_matrix matrix;
     slg_data *train, *test; /* views; NULL without a list of rows */
@@ -39,16 +39,27 @@ static slg_array table_rows(slg_array rows, slg_array within, slg_arena *arena)
     return slg_vector(list, SLG_I64, rows.rows);
 }
 
-static slg_status encode(slg_design *design, slg_array train, slg_array test, slg_array within,
-                         slg_error *err)
+/* A fold of `whole` has the terms of that design, and means of its own. */
+static slg_status choose_encoding(slg_design *design, const slg_design *whole, slg_error *err)
 {
     const slg_table *table = design->table;
+    design->encoding = table->purpose == SLG_LEARN ? &design->learned : &table->encoding;
+    if (table->purpose != SLG_LEARN) return SLG_OK;
+    if (!whole) return slg_learn_encoding(table, design->train_rows, &design->learned, err);
+    design->encoding = &design->borrowed;
+    design->borrowed = whole->learned;
+    return slg_relearn_means(table, design->train_rows, &design->borrowed, &design->arena, err);
+}
+
+static slg_status encode(slg_design *design, slg_array train, slg_array test,
+                         const slg_design *whole, slg_error *err)
+{
+    const slg_table *table = design->table;
+    const slg_array within = whole ? whole->train_rows : (slg_array){0};
     design->train_rows = train = table_rows(train, within, &design->arena);
     test = table_rows(test, within, &design->arena);
     SLG_TRY(slg_arena_check(&design->arena, err));
-    design->encoding = table->purpose == SLG_LEARN ? &design->learned : &table->encoding;
-    if (table->purpose == SLG_LEARN)
-        SLG_TRY(slg_learn_encoding(table, train, &design->learned, err));
+    SLG_TRY(choose_encoding(design, whole, err));
     design->unseen = SLG_TAKE(&design->arena, slg_unseen, design->encoding->count);
     SLG_TRY(slg_arena_check(&design->arena, err));
     SLG_TRY(slg_matrix_build(&design->matrix, table, design->encoding, design->unseen, err));
@@ -65,7 +76,7 @@ static slg_status make_fold(void *context, slg_array train_rows, slg_array test_
     *fold = NULL;
     if (!design) return slg_out_of_memory(err);
     design->table = whole->table;
-    const slg_status status = encode(design, train_rows, test_rows, whole->train_rows, err);
+    const slg_status status = encode(design, train_rows, test_rows, whole, err);
     if (status != SLG_OK) {
         slg_design_free(design);
         return status;
@@ -82,6 +93,26 @@ static void release_fold(void *context, void *fold)
     slg_design_free(fold);
 }
 
+/* Numbers the folds that the training rows have, in the order of their levels. */
+static slg_status describe_folds(slg_design *design, slg_error *err)
+{
+    const slg_table *targets = slg_targets(design->table);
+    const slg_array cells = design->table->folds, rows = design->train_rows;
+    const size_t count = rows.ptr ? rows.rows : cells.rows;
+    const size_t levels = targets->slots[targets->first_slot[SLG_FOLD]]->words.count;
+    int64_t *ids = SLG_TAKE(&design->arena, int64_t, count);
+    int64_t *number = SLG_TAKE(&design->arena, int64_t, levels + 1);
+    SLG_TRY(slg_arena_check(&design->arena, err));
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = rows.ptr ? (size_t)slg_at(rows, i, 0) : i;
+        ids[i] = slg_word_in(slg_at(cells, row, 0));
+        number[ids[i] + 1] = 1;
+    }
+    for (size_t level = 0; level < levels; level++) number[level + 1] += number[level];
+    for (size_t i = 0; i < count; i++) ids[i] = number[ids[i]];
+    return slg_report_set(design->report, "fold_ids", slg_vector(ids, SLG_I64, count), err);
+}
+
 static slg_status describe(slg_design *design, slg_error *err)
 {
     const slg_table *table = design->table;
@@ -89,6 +120,7 @@ static slg_status describe(slg_design *design, slg_error *err)
         table->purpose == SLG_LEARN ? &slg_targets(table)->layout : &table->model;
     SLG_TRY(slg_report_create(&design->report, err));
     SLG_TRY(slg_describe_reading(table, design->encoding, design->unseen, design->report, err));
+    if (table->folds.ptr) SLG_TRY(describe_folds(design, err));
     return slg_encoding_write(layout, design->encoding, design->report, err);
 }
 
@@ -105,7 +137,7 @@ slg_status slg_table_encode(const slg_table *table, slg_array train_rows, slg_ar
     if (!design) return slg_out_of_memory(err);
     design->table = table;
     design->folds = (slg_folds){.make = make_fold, .release = release_fold, .context = design};
-    slg_status status = encode(design, train_rows, test_rows, (slg_array){0}, err);
+    slg_status status = encode(design, train_rows, test_rows, NULL, err);
     if (status == SLG_OK) status = describe(design, err);
     if (status == SLG_OK) *out = design;
     else slg_design_free(design);
@@ -115,7 +147,7 @@ slg_status slg_table_encode(const slg_table *table, slg_array train_rows, slg_ar
 const slg_folds *slg_design_folds(const slg_design *design)
 {
     for (size_t f = 0; design && f < design->learned.count; f++)
-        if (design->learned.features[f].categorical || design->learned.features[f].marks_missing)
+        if (!design->learned.features[f].categorical && design->learned.features[f].marks_missing)
             return &design->folds;
     return NULL;
 }

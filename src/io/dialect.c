@@ -217,6 +217,22 @@ static slg_status read_names(const survey *s, const slg_record *r, slg_arena *ar
     return status == SLG_OK ? slg_arena_check(arena, err) : status;
 }
 
+/* Names the first word above numbers or, if there is none, the first word. */
+static slg_status refuse_doubtful_header(const survey *s, const slg_record *r, slg_error *err)
+{
+    size_t odd = SLG_NONE;
+    for (size_t j = slg_min(r->count, s->width); j-- > 0;)
+        if (slg_grid_content(&s->grid, r, j) == SLG_WORD &&
+            (odd == SLG_NONE || s->numeric[j] || !s->numeric[odd]))
+            odd = j;
+    if (odd == SLG_NONE) odd = 0;
+    return slg_fail(
+        err, SLG_EINVAL,
+        "%s, line %zu, column %zu: with '%.*s' among numbers, the line could be a header "
+        "or a row with a stray word; give --header yes or --header no",
+        s->source->name, r->line, odd + 1, SLG_QUOTE(span_at(s, r, odd)));
+}
+
 static slg_status survey_grid(survey *s, slg_arena *arena, slg_dialect *dialect, size_t *consumed,
                               slg_error *err)
 {
@@ -230,11 +246,7 @@ static slg_status survey_grid(survey *s, slg_arena *arena, slg_dialect *dialect,
 
     const slg_record *r = first_record(s);
     const int given = s->source->reader->header, header = given ? given : is_header(s, r);
-    if (header == SLG_AUTO)
-        return slg_fail(err, SLG_EINVAL,
-                        "%s, line %zu: it mixes words and numbers, and could be a header or a row "
-                        "with a stray word; give --header yes or --header no",
-                        s->source->name, r->line);
+    if (header == SLG_AUTO) return refuse_doubtful_header(s, r, err);
     dialect->separator = s->grid.separator;
     dialect->header = header == SLG_YES;
     dialect->width = s->width;

@@ -55,7 +55,7 @@ static json_t *encoding_to_json(const slg_layout *layout, const slg_encoding *en
                              "first_index", layout->first_index, "missing", missing.text,
                              missing.length, "case", letter_case.text, letter_case.length, "named",
                              layout->named, "header", names_to_json(&layout->header));
-    for (slg_role role = SLG_TARGET; role < SLG_ROLE_COUNT; role++)
+    for (slg_role role = SLG_TARGET; role < SLG_FOLD; role++)
         if (layout->columns[role].count > 0)
             json = with(json, slg_role_name(role), names_to_json(&layout->columns[role]));
     if (layout->positive.count > 0) json = with(json, "positive", names_to_json(&layout->positive));
@@ -200,7 +200,7 @@ static slg_status encoding_from_json(json_t *json, slg_layout *layout, slg_encod
         return corrupt("a setting is out of range", err);
     SLG_TRY(names_from_json(json_object_get(json, "header"), &layout->header, err));
     SLG_TRY(names_from_json(json_object_get(json, "positive"), &layout->positive, err));
-    for (slg_role role = SLG_TARGET; role < SLG_ROLE_COUNT; role++)
+    for (slg_role role = SLG_TARGET; role < SLG_FOLD; role++)
         SLG_TRY(names_from_json(json_object_get(json, slg_role_name(role)), &layout->columns[role],
                                 err));
     const json_t *features = json_object_get(json, "features");

@@ -69,3 +69,18 @@ slg_status slg_learn_encoding(const slg_table *table, slg_array rows, slg_encodi
                     "left out unless --features names them",
                     table->source.name);
 }
+
+slg_status slg_relearn_means(const slg_table *table, slg_array rows, slg_encoding *encoding,
+                             slg_arena *arena, slg_error *err)
+{
+    slg_tally *tallies = NULL;
+    slg_feature *features = SLG_TAKE(arena, slg_feature, encoding->count);
+    SLG_TRY(slg_arena_check(arena, err));
+    SLG_TRY(slg_tally_rows(table, rows, arena, &tallies, err));
+    for (size_t f = 0; f < encoding->count; f++) {
+        features[f] = encoding->features[f];
+        features[f].mean = tallies[features[f].slot].mean;
+    }
+    encoding->features = features;
+    return SLG_OK;
+}

@@ -7,6 +7,9 @@
 /* learn.c: the levels and means in `rows` of the table or, if that has no `ptr`, in all. */
 slg_status slg_learn_encoding(const slg_table *table, slg_array rows, slg_encoding *encoding,
                               slg_error *err);
+/* Replaces the features by a copy in `arena`, with the means of `rows` and the same levels. */
+slg_status slg_relearn_means(const slg_table *table, slg_array rows, slg_encoding *encoding,
+                             slg_arena *arena, slg_error *err);
 
 typedef struct slg_matrix { /* starts as {0} */
     slg_data *data;         /* every row of the table, with its fields */

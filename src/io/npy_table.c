@@ -47,11 +47,13 @@ static slg_status read_cell(slg_table *table, size_t row, slg_column *column, do
         word = slg_trim(slg_span_in(&table->scratch));
         if (slg_find_bad_text(word.text, word.length))
             return slg_fail_at(table, row + 1, column, err, "the string is not UTF-8 text");
-        if (!column->spelled && slg_read_number(word.text, word.length, '.', cell)) return SLG_OK;
+        if (!column->spelled && slg_read_number(word.text, word.length, '.', cell) &&
+            !slg_is_missing_number(table->reader, *cell))
+            return SLG_OK;
     } else {
         *cell = slg_npy_number(&table->npy, row, column->position);
-        if (isfinite(*cell)) return SLG_OK;
-        word = slg_span_of(isnan(*cell) ? "" : "inf");
+        if (isfinite(*cell) && !slg_is_missing_number(table->reader, *cell)) return SLG_OK;
+        word = slg_span_of(isinf(*cell) ? "inf" : "");
     }
     const bool missing = slg_is_missing_word(table->reader, word);
     *cell = slg_word_cell(
@@ -80,6 +82,14 @@ static size_t usable_before(const slg_table *labels, size_t row)
     return labels->usable.size ? slg_count_byte(labels->usable.bytes, row, 1) : row;
 }
 
+static slg_array some_rows(slg_array cells, size_t first, size_t count)
+{
+    if (!cells.ptr) return cells;
+    cells.ptr = (const double *)cells.ptr + first * cells.row_stride;
+    cells.rows = count;
+    return cells;
+}
+
 slg_status slg_join_labels(slg_table *table, slg_error *err)
 {
     const slg_table *labels = table->labels;
@@ -99,12 +109,10 @@ slg_status slg_join_labels(slg_table *table, slg_error *err)
                            &table->dense, err));
     table->rows = table->dense.rows;
     table->rows_read = share.end - share.begin;
-    memcpy(table->fields, labels->fields, sizeof table->fields);
-    for (slg_array *field = table->fields; field < table->fields + SLG_CLASSES; field++) {
-        if (!field->ptr) continue;
-        field->ptr =
-            (const double *)field->ptr + usable_before(labels, share.begin) * field->row_stride;
-        field->rows = table->dense.rows;
-    }
+    table->fields[SLG_CLASSES] = labels->fields[SLG_CLASSES];
+    const size_t first = usable_before(labels, share.begin);
+    for (slg_field field = SLG_LABELS; field < SLG_CLASSES; field++)
+        table->fields[field] = some_rows(labels->fields[field], first, table->rows);
+    table->folds = some_rows(labels->folds, first, table->rows);
     return SLG_OK;
 }

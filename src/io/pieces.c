@@ -44,8 +44,11 @@ slg_status slg_sample_lines(slg_source *source, size_t first_line, slg_span *sam
         const size_t lines = slg_count_byte(text->bytes, text->size, '\n');
         if (source->ended || lines >= (size < LONG_SAMPLE ? SAMPLE_LINES : 3)) break;
         if (size < SLG_MAX_LINE) continue;
-        if (lines == 0) return too_long(source, first_line, err);
-        break;
+        const size_t whole = slg_whole_records(text->bytes, text->size, 0);
+        SLG_TRY(slg_source_peek(source, whole + SLG_MAX_LINE, err));
+        if (source->ended) end_last_line(text);
+        if (text->size == whole || memchr(text->bytes + whole, '\n', text->size - whole)) break;
+        return too_long(source, first_line + lines, err);
     }
     *sample = (slg_span){text->bytes, slg_whole_records(text->bytes, text->size, 0)};
     return slg_buffer_check(text, err);

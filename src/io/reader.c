@@ -73,6 +73,9 @@ static const setting settings[] = {
     CHOICE("features", "missing", missing, "fill", SLG_MISSING_CHOICES,
            "Fill a missing cell and mark it with a term, drop its row, or stop."),
 
+    TEXT("folds", "fold", columns[SLG_FOLD],
+         "The column that gives each row's fold, in place of dealt folds."),
+
     LIST("stream", "keep", keep,
          "Columns to copy to the output."),
 };
@@ -122,7 +125,22 @@ bool slg_is_missing_word(const slg_reader *reader, slg_span cell)
     if (cell.length == 0) return true;
     for (size_t i = 0; cell.length < sizeof *words && i < sizeof words / sizeof *words; i++)
         if (*cell.text == *words[i] && slg_span_is(cell, words[i])) return true;
-    return slg_dictionary_find(&reader->na, cell.text, cell.length) != SLG_NONE;
+    if (reader->na.count == 0) return false;
+    if (slg_dictionary_find(&reader->na, cell.text, cell.length) != SLG_NONE) return true;
+    double value = 0;
+    return (slg_read_number(cell.text, cell.length, '.', &value) ||
+            slg_read_number(cell.text, cell.length, ',', &value)) &&
+           slg_is_missing_number(reader, value);
+}
+
+bool slg_is_missing_number(const slg_reader *reader, double value)
+{
+    for (size_t i = 0; i < reader->na.count; i++) {
+        const char *word = slg_dictionary_text(&reader->na, i);
+        double mark = 0;
+        if (slg_read_number(word, strlen(word), '.', &mark) && mark == value) return true;
+    }
+    return false;
 }
 
 /* ---- One setter for each kind of value ---- */

@@ -27,6 +27,7 @@ typedef enum slg_role {
     SLG_TRIALS,
     SLG_WEIGHT,
     SLG_OFFSET,
+    SLG_FOLD, /* the one role that a model does not remember */
     SLG_UNUSED,
     SLG_ROLE_COUNT = SLG_UNUSED
 } slg_role;
@@ -62,5 +63,7 @@ slg_span slg_choice_word(const char *choices, int number);
 
 /* Whether a trimmed cell stands for no value. */
 bool slg_is_missing_word(const slg_reader *reader, slg_span cell);
+/* Whether "na" lists this number, in any spelling. */
+bool slg_is_missing_number(const slg_reader *reader, double value);
 
 #endif

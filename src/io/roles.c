@@ -120,7 +120,8 @@ static slg_status assign_to_learn(slg_table *table, slg_error *err)
             column->categorical = column->chosen = true;
         column->spelled = (column->categorical && column->role == SLG_FEATURE) ||
                           (table->dialect.has_words && table->dialect.has_words[column->position] &&
-                           (column->role == SLG_FEATURE || slg_holds_labels(table, column)));
+                           (column->role == SLG_FEATURE || column->role == SLG_FOLD ||
+                            slg_holds_labels(table, column)));
     }
     return SLG_OK;
 }
@@ -201,7 +202,7 @@ static slg_status assign_like_model(slg_table *table, slg_error *err)
 {
     const bool predicting = table->purpose == SLG_PREDICT;
     const bool has_features = !table->is_matrix && !table->only_labels;
-    for (slg_role role = SLG_TARGET; role < SLG_ROLE_COUNT; role++)
+    for (slg_role role = SLG_TARGET; role < SLG_FOLD; role++)
         if (!predicting || role == SLG_OFFSET || role == SLG_TARGET)
             SLG_TRY(assign_setting(table, role, err));
     if (has_features && !goes_by_name(table)) SLG_TRY(match_by_position(table, err));

@@ -105,4 +105,5 @@ void slg_pack_rows(slg_table *table)
         role_cells(table, has_probabilities ? SLG_PROBABILITY : SLG_TARGET);
     table->fields[SLG_WEIGHTS] = role_cells(table, has_trials ? SLG_TRIALS : SLG_WEIGHT);
     table->fields[SLG_OFFSETS] = role_cells(table, SLG_OFFSET);
+    table->folds = role_cells(table, SLG_FOLD);
 }

@@ -129,7 +129,8 @@ static slg_status fill(slg_table *table, size_t npy_rows, slg_error *err)
         table->ended = table->pieces.now.count == 0;
     }
     table->rows_read += table->rows - before;
-    return SLG_OK;
+    const bool watched = table->purpose == SLG_LEARN && !table->ended;
+    return watched ? slg_watch_limits(table, before, err) : SLG_OK;
 }
 
 static slg_status check_some_remain(const slg_table *table, slg_error *err)
@@ -252,6 +253,7 @@ static void release(slg_table *table)
                              &table->starts, &table->indices, &table->values,    &table->scratch};
     for (size_t i = 0; i < sizeof buffers / sizeof(slg_buffer *); i++) slg_buffer_free(buffers[i]);
     slg_dictionary_free(&table->kept);
+    slg_dictionary_free(&table->label_values);
     slg_dictionary_free(&table->loose_names);
     slg_dictionary_free(&table->notes);
     slg_layout_free(&table->model);

@@ -107,6 +107,8 @@ struct slg_table {
     slg_buffer usable;    /* a byte for each row read; empty if all are */
     slg_tally *tallies;   /* of each slot, while they hold for all the rows */
     slg_array fields[SLG_CLASSES + 1];
+    slg_dictionary label_values; /* unusual numbers among the labels read so far */
+    slg_array folds;             /* cells, each a level of the "fold" column */
     size_t reference_class;
 
     bool is_matrix; /* the features are terms already, and not among the cells */
@@ -207,6 +209,8 @@ slg_status slg_tally_rows(const slg_table *table, slg_array rows, slg_arena *are
 
 /* types.c: decides whether each column holds numbers or levels, or is to be left out. */
 slg_status slg_settle_types(slg_table *table, slg_error *err);
+/* After the rows from `first_row` on have joined a table to learn from. */
+slg_status slg_watch_limits(slg_table *table, size_t first_row, slg_error *err);
 /* Whether a column with so many levels in so many cells is an identifier or free text. */
 static inline bool slg_is_free_text(size_t levels, size_t cells)
 {

@@ -164,6 +164,13 @@ static slg_status make_levels(slg_table *table, slg_column *column, const slg_ta
     return status;
 }
 
+static slg_status refuse_classes(const slg_table *table, const slg_column *column, slg_error *err)
+{
+    return slg_fail_at(table, 0, column, err,
+                       "this target has more than the limit of %d classes; is it continuous?",
+                       SLG_MAX_CLASSES);
+}
+
 static slg_status settle_labels(slg_table *table, slg_column *column, const slg_tally *tally,
                                 slg_error *err)
 {
@@ -181,10 +188,28 @@ static slg_status settle_labels(slg_table *table, slg_column *column, const slg_
     if (within && learning && column->words.count <= SLG_MAX_LEVELS)
         SLG_TRY(make_levels(table, column, tally, err));
     if (within && column->words.count <= limit) return SLG_OK;
-    if (limit < SLG_MAX_CLASSES) return refuse_continuous(table, column, err);
-    return slg_fail_at(table, 0, column, err,
-                       "this target has more than the limit of %d classes; is it continuous?",
-                       SLG_MAX_CLASSES);
+    return (limit < SLG_MAX_CLASSES ? refuse_continuous : refuse_classes)(table, column, err);
+}
+
+static slg_status refuse_levels(const slg_table *table, const slg_column *column, slg_error *err)
+{
+    return slg_fail_at(table, 0, column, err, "it has more than the limit of %d levels",
+                       SLG_MAX_LEVELS);
+}
+
+static slg_status settle_levels(slg_table *table, slg_column *column, const slg_tally *tally,
+                                slg_error *err)
+{
+    bool within = true;
+    SLG_TRY(spell_numbers(table, column, SLG_MAX_LEVELS, &within, err));
+    const size_t count = column->words.count;
+    within &= count <= SLG_MAX_LEVELS;
+    if (!column->chosen && (!within || slg_is_free_text(count, table->rows - tally->missing))) {
+        column->left_out = SLG_FREE_TEXT;
+        slg_dictionary_free(&column->words);
+        return SLG_OK;
+    }
+    return within ? make_levels(table, column, tally, err) : refuse_levels(table, column, err);
 }
 
 static slg_status settle_feature(slg_table *table, slg_column *column, const slg_tally *tally,
@@ -201,21 +226,14 @@ static slg_status settle_feature(slg_table *table, slg_column *column, const slg
     }
     if (!column->categorical) SLG_TRY(check_words(table, column, tally, err));
     column->categorical = true;
-    SLG_TRY(spell_numbers(table, column, SLG_MAX_LEVELS, &yes, err));
-    if (!column->chosen && slg_is_free_text(column->words.count, cells))
-        column->left_out = SLG_FREE_TEXT;
-    else if (yes && column->words.count <= SLG_MAX_LEVELS)
-        return make_levels(table, column, tally, err);
-    else
-        return slg_fail_at(table, 0, column, err, "it has more than the limit of %d levels",
-                           SLG_MAX_LEVELS);
-    slg_dictionary_free(&column->words);
-    return SLG_OK;
+    return settle_levels(table, column, tally, err);
 }
 
 static slg_status settle_column(slg_table *table, slg_column *column, const slg_tally *tally,
                                 slg_error *err)
 {
+    if (column->left_out) return SLG_OK;
+    if (column->role == SLG_FOLD) return settle_levels(table, column, tally, err);
     if (slg_holds_labels(table, column)) return settle_labels(table, column, tally, err);
     if (column->role == SLG_FEATURE && table->purpose == SLG_LEARN)
         return settle_feature(table, column, tally, err);
@@ -235,5 +253,46 @@ slg_status slg_settle_types(slg_table *table, slg_error *err)
     SLG_TRY(slg_tally_rows(table, (slg_array){0}, &table->batch_arena, &table->tallies, err));
     for (size_t slot = 0; slot < slg_stride(table); slot++)
         SLG_TRY(settle_column(table, table->slots[slot], &table->tallies[slot], err));
+    return SLG_OK;
+}
+
+/* ---- The limits, watched while a file is read so that it is refused early ---- */
+
+static slg_status watch_labels(slg_table *table, const slg_column *column, size_t first_row,
+                               slg_error *err)
+{
+    enum { USUAL = 1000 }; /* whole numbers up to this need no counting: there are too few */
+    slg_dictionary *seen = &table->label_values;
+    for (size_t i = first_row; i < table->rows && seen->count <= SLG_MAX_CLASSES; i++) {
+        const double x = slg_row(table, i)[column->slot];
+        if (!isnan(x) && (fabs(x) > USUAL || x != (int)x))
+            slg_dictionary_add(seen, &x, sizeof x, 0);
+    }
+    SLG_TRY(slg_dictionary_check(seen, err));
+    if (seen->count <= SLG_MAX_CLASSES && column->words.count <= SLG_MAX_CLASSES) return SLG_OK;
+    return refuse_classes(table, column, err);
+}
+
+/* The rows so far are enough to refuse the column, or to leave it out and read no more of it. */
+static slg_status give_up_column(slg_table *table, slg_column *column, slg_error *err)
+{
+    if (column->chosen && (column->categorical || column->role == SLG_FOLD))
+        return refuse_levels(table, column, err);
+    slg_tally *tallies = NULL;
+    SLG_TRY(slg_tally_rows(table, (slg_array){0}, &table->batch_arena, &tallies, err));
+    SLG_TRY(settle_column(table, column, &tallies[column->slot], err));
+    for (size_t i = 0; i < table->rows; i++)
+        *slg_walk(table, i, column->slot) = slg_word_cell(SLG_NONE);
+    slg_arena_free(&table->batch_arena);
+    return SLG_OK;
+}
+
+slg_status slg_watch_limits(slg_table *table, size_t first_row, slg_error *err)
+{
+    for (size_t slot = 0; slot < slg_stride(table); slot++) {
+        slg_column *column = table->slots[slot];
+        if (slg_holds_labels(table, column)) SLG_TRY(watch_labels(table, column, first_row, err));
+        else if (column->words.count > SLG_MAX_LEVELS) SLG_TRY(give_up_column(table, column, err));
+    }
     return SLG_OK;
 }

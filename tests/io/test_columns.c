@@ -125,6 +125,11 @@ static void missing_cells_are_filled_dropped_or_refused(void **state)
     assert_fails(read_text(text, "weight=a"), SLG_EINVAL, "only a feature can be filled");
     assert_ok(read_text("a,y\n-999,0\n2,1\n4,1\n", "na=-999"));
     assert_string_equal(matrix(), "3|1;2|0;4|0");
+    assert_ok(read_text("a,y\n-999.00,0\n2,1\n4,1\n", "na=-999"));
+    assert_string_equal(matrix(), "3|1;2|0;4|0");
+    assert_ok(
+        read_file(write_npy("a.npy", "|u1", false, "(3, 2)", "\11\0\2\1\4\1", 6), "target=2 na=9"));
+    assert_string_equal(matrix(), "3|1;2|0;4|0");
 }
 
 static void no_column_is_silently_retyped(void **state)
@@ -229,13 +234,69 @@ static void splits_and_folds_learn_from_their_training_rows_alone(void **state)
     assert_string_equal(shown_data(train), "3|0|1|0;3|1|0|1");
     assert_string_equal(shown_data(test), "1|0|1|0");
     folds->release(folds->context, fold);
+    /* A fold keeps the terms that its training rows lack. */
+    assert_ok(folds->make(folds->context, slg_vector((int64_t[]){2}, SLG_I64, 1),
+                          slg_vector((int64_t[]){1}, SLG_I64, 1), &train, &test, &fold, &error));
+    assert_string_equal(shown_data(train), "1|0|1|0");
+    assert_string_equal(shown_data(test), "1|1|0|1");
+    folds->release(folds->context, fold);
     slg_design_free(split);
 
     assert_fails(slg_table_encode(last.table, slg_vector((int64_t[]){5}, SLG_I64, 1),
                                   (slg_array){0}, &split, &error),
                  SLG_EINVAL, "no row 5");
-    assert_ok(read_text("a,y\n1,0\n3,1\n", ""));
+    assert_ok(read_text("a,c,y\n1,p,0\n3,,1\n", ""));
     assert_null(slg_design_folds(last.design));
+}
+
+static void a_column_can_give_the_folds(void **state)
+{
+    const char *text = "x,site,k,y\n1,Oslo,10,0\n2,Bern,2,1\n3,Rome,2,\n9,oslo,7,1\n4,Lima,2,0\n";
+    assert_ok(read_text(text, "fold=site"));
+    assert_string_equal(entry("terms"), "x|k");
+    assert_string_equal(entry("fold_ids"), "2|0|2|1");
+    slg_model *model = fit_last("");
+    assert_ok(read_like(model, write_text("new.csv", "x,k,y\n1,2,0\n"), "fold=site"));
+    slg_model_free(model);
+
+    assert_ok(read_text(text, "fold=k"));
+    slg_design *split = NULL;
+    assert_ok(slg_table_encode(last.table, slg_vector((int64_t[]){3, 0}, SLG_I64, 2),
+                               (slg_array){0}, &split, &error));
+    slg_array ids;
+    assert_ok(slg_report_get(slg_design_report(split), "fold_ids", &ids, &error));
+    assert_string_equal(shown(ids), "0|1");
+    slg_design_free(split);
+
+    write_text("y.csv", "f,y\nb,0\nb,\na,1\n");
+    assert_ok(
+        read_file(write_npy("X.npy", "|u1", false, "(3,)", "\1\2\3", 3), "labels=y.csv fold=f"));
+    assert_string_equal(entry("fold_ids"), "1|0");
+    assert_fails(read_text("x,f,y\n1,1,0\n2,,1\n", "fold=f"), SLG_EINVAL, "line 3, column 2 (f)");
+}
+
+/* The file ends in a ragged row, which a reading that stops at the limit never sees. */
+static void levels_and_classes_are_refused_as_they_pass_the_limit(void **state)
+{
+    FILE *file = fopen("many.csv", "w");
+    assert_non_null(file);
+    (void)fputs("code,x,y\n", file);
+    for (int i = 0; i < 1100000; i++) (void)fprintf(file, "q%x,%d.5,%d\n", i, i, i % 2);
+    assert_int_equal(fflush(file), 0);
+    assert_ok(read_file("many.csv", ""));
+    assert_string_equal(entry("left_out"), "code");
+    assert_string_equal(entry("terms"), "x");
+    assert_int_equal(slg_table_rows(last.table), 1100000);
+
+    for (int i = 0; i < 60000; i++) (void)fprintf(file, "%70s\n", "q,1,1");
+    (void)fputs("ragged\n", file);
+    assert_int_equal(fclose(file), 0);
+    assert_fails(read_file("many.csv", "features=code threads=2"), SLG_EINVAL,
+                 "limit of 1000000 levels");
+    assert_fails(read_file("many.csv", "target=x drop=code threads=2"), SLG_EINVAL,
+                 "limit of 100000 classes");
+    assert_fails(read_file("many.csv", "target=code threads=2"), SLG_EINVAL,
+                 "limit of 100000 classes");
 }
 
 int main(void)
@@ -252,6 +313,8 @@ int main(void)
         cmocka_unit_test(one_label_can_stand_against_the_rest),
         cmocka_unit_test(a_target_may_be_counts_or_probabilities),
         cmocka_unit_test(splits_and_folds_learn_from_their_training_rows_alone),
+        cmocka_unit_test(a_column_can_give_the_folds),
+        cmocka_unit_test(levels_and_classes_are_refused_as_they_pass_the_limit),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }
