@@ -5,6 +5,7 @@ option(SLG_BUILD_IO "Build softlogit_io: file readers and the model file" ON)
 option(SLG_BUILD_CLI "Build the softlogit command (needs SLG_BUILD_IO)" ${PROJECT_IS_TOP_LEVEL})
 option(SLG_BUILD_FORTRAN "Build the Fortran module" OFF)
 option(SLG_BUILD_MPI "Build softlogit_mpi" OFF)
+option(SLG_BUILD_PYTHON "Build the Python extension module (needs SLG_BUILD_IO)" OFF)
 option(SLG_BUILD_TESTS "Build the tests" OFF)
 option(SLG_BUILD_EXAMPLES "Build the examples" OFF)
 option(SLG_BUILD_BENCH "Build the benchmarks" OFF)
@@ -24,8 +25,8 @@ if(SLG_BUILD_TESTS)
 endif()
 
 # A part is built if its switch is on.
-foreach(part IN ITEMS IO:src/io MPI:src/mpi CLI:src/cli FORTRAN:fortran EXAMPLES:examples BENCH:bench
-                      TESTS:tests)
+foreach(part IN ITEMS IO:src/io MPI:src/mpi CLI:src/cli FORTRAN:fortran PYTHON:python
+                      EXAMPLES:examples BENCH:bench TESTS:tests)
   string(REPLACE ":" ";" part ${part})
   list(GET part 0 switch)
   list(GET part 1 folder)
@@ -34,8 +35,6 @@ foreach(part IN ITEMS IO:src/io MPI:src/mpi CLI:src/cli FORTRAN:fortran EXAMPLES
   endif()
 endforeach()
 
-if(SKBUILD)
-  add_subdirectory(python)
-else()
+if(NOT SKBUILD)
   include(cmake/Install.cmake OPTIONAL)
 endif()

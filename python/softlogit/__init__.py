@@ -1,5 +1,10 @@
 """Logistic and softmax regression, fitted to the optimum by a BLAS-accelerated C engine."""
 
+import os
+
+if _built := os.environ.get("SOFTLOGIT_LIBRARY_DIR"):  # in a checkout, the extension is there
+    __path__.append(_built)
+
 from ._cv import LogisticRegressionCV
 from ._evaluation import metrics, roc_curve, train_test_split
 from ._functions import (

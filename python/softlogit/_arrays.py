@@ -1,28 +1,36 @@
-"""NumPy arrays as `slg_array`, and back, without copying."""
+"""The user's arrays in the forms that C reads, copied only if they are in none."""
 
-import ctypes
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from ._library import Array, Type
+from scipy import sparse
+from sklearn.utils import check_array
 
 Floats = NDArray[np.float64]
+Matrix = Any  # a two-dimensional NumPy array of floats, or SciPy's CSR or CSC
 
-TYPES = {
-    np.dtype(np.float64): Type.F64,
-    np.dtype(np.float32): Type.F32,
-    np.dtype(np.int32): Type.I32,
-    np.dtype(np.int64): Type.I64,
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_READABLE = frozenset({*_FLOATS, np.dtype(np.int32), np.dtype(np.int64)})
+_COMPRESSED = (sparse.csr_array, sparse.csr_matrix, sparse.csc_array, sparse.csc_matrix)
+
+# For scikit-learn's checks. C finds NaN and infinity during a pass that it makes anyway.
+CONVERSION: dict[str, Any] = {
+    "accept_sparse": ("csr", "csc"),
+    "dtype": _FLOATS,
+    "ensure_all_finite": False,
 }
 
 
-def numbers(values: ArrayLike, name: str) -> NDArray[Any]:
-    """Return `values` in a type that C reads, converting only if it is not in one."""
+def is_readable(array: NDArray[Any]) -> bool:
+    return array.dtype in _READABLE and array.flags.aligned
+
+
+def numbers(values: ArrayLike, name: str, most_dimensions: int = 2) -> NDArray[Any]:
     array = np.asarray(values)
-    if array.dtype in TYPES:
+    if array.ndim > most_dimensions:
+        raise ValueError(f"{name} has {array.ndim} dimensions, more than {most_dimensions}")
+    if is_readable(array):
         return array
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
@@ -32,49 +40,29 @@ def numbers(values: ArrayLike, name: str) -> NDArray[Any]:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
 
 
-def borrow(values: ArrayLike | None, name: str = "the array") -> Array:
-    """Describe a number, a vector or a matrix to C. None gives the null array."""
-    if values is None:
-        return Array()
-    array = numbers(values, name)
-    if array.ndim > 2:
-        raise ValueError(f"{name} has {array.ndim} dimensions; it must have at most 2")
-    if not array.flags.aligned:  # a field of a packed record, say
-        array = array.copy()
-    size = array.itemsize
-    rows, cols, *_ = *array.shape, 1, 1
-    row_stride, col_stride, *_ = *array.strides, size, size
-    address, kind = array.ctypes.data, TYPES[array.dtype]
-    borrowed = Array(address, kind, rows, cols, row_stride // size, col_stride // size)
-    borrowed.source = array
-    return borrowed
+def numbers_or_none(values: ArrayLike | None, name: str) -> NDArray[Any] | None:
+    return None if values is None else numbers(values, name)
 
 
-def borrow_texts(values: Iterable[object]) -> Array:
-    """Describe a vector of texts to C."""
-    encoded = [str(value).encode() for value in values]
-    pointers = (ctypes.c_char_p * len(encoded))(*encoded)
-    borrowed = Array(ctypes.addressof(pointers), Type.TEXT, len(encoded), 1, 1, 1)
-    borrowed.source = pointers
-    return borrowed
+def numbers_or_texts(values: Any, name: str) -> NDArray[Any] | tuple[str, ...]:
+    array = np.asarray(values)
+    return tuple(map(str, array.flat)) if array.dtype.kind in "OU" else numbers(array, name)
 
 
-class _Memory:
-    """The base of a NumPy array that lives in C's memory: it keeps the owner alive."""
-
-    def __init__(self, array: Array, owner: object) -> None:
-        self.owner = owner
-        self.__array_interface__ = {
-            "version": 3,
-            "data": (array.ptr, False),
-            "shape": (array.rows, array.cols),
-            "typestr": "=f8",
-        }
+def is_plain(X: Any) -> bool:
+    """Tell whether X needs none of scikit-learn's checks, which take longer than a small fit."""
+    if type(X) is np.ndarray:
+        return X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
+    return type(X) in _COMPRESSED and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape)
 
 
-def view(entry: Array, owner: object) -> NDArray[Any]:
-    """Return a report's entry: a matrix in `owner`'s memory, or a copy of its texts."""
-    if entry.type != Type.TEXT:
-        return np.asarray(_Memory(entry, owner))
-    texts = ctypes.cast(entry.ptr, ctypes.POINTER(ctypes.c_char_p))[: entry.rows * entry.cols]
-    return np.array([text.decode() for text in texts], dtype=object)
+def as_matrix(X: Any) -> Matrix:
+    return X if is_plain(X) else check_array(X, input_name="X", **CONVERSION)
+
+
+def matrix_parts(X: Matrix) -> Any:
+    """Return a matrix as `_native` takes it."""
+    if isinstance(X, np.ndarray):
+        return X if X.flags.aligned else X.copy()  # a field of a packed record, say
+    parts = map(np.ascontiguousarray, (X.indptr, X.indices, X.data))
+    return X.format == "csc", *X.shape, *parts

@@ -1,7 +1,6 @@
 """What the three estimators share: a model in C, behind scikit-learn's attributes."""
 
 import os
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -10,15 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._arrays import Floats
+from . import _native
+from ._arrays import CONVERSION, Floats, Matrix, is_plain, matrix_parts, numbers
 from ._encoding import predict_frame
 from ._labels import class_entry
-from ._library import PROGRESS_NUMBERS, Output, lib
-from ._objects import OPTION_TABLE, Matrix, Model
-from ._problem import CONVERSION, default_terms, is_plain, warn_unconverged
+from ._model import Model
+from ._problem import default_terms, warn_unconverged
 
-_PLAIN = (str, bool, int, float)
-_HISTORY = np.dtype([(name, np.float64) for name in ("iteration", *PROGRESS_NUMBERS)])
+_PROGRESS = ("iteration", "seconds", "passes", "hessian_products", "objective", "gradient_norm")
+_HISTORY = np.dtype([(name, np.float64) for name in _PROGRESS])
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,29 +45,29 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A record for each iteration of the fit, from 0. A model file has none."""
         if self._model is None:
             raise AttributeError("history_ exists only after fit")
-        return self._model.report.get("history", np.empty(0)).view(_HISTORY).ravel()
+        return self._model.report.vector("history").view(_HISTORY)
 
     def decision_function(self, X: Any, *, offset: ArrayLike | None = None) -> Floats:
         """Return the scores: shape (rows,) for two classes, else (rows, classes).
 
         `offset` is added to them, as in `fit`.
         """
-        return self._predict(self._current_model(), X, Output.SCORES, offset)
+        return self._predict(self._current_model(), X, _native.SCORES, offset)
 
     def predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Floats:
         """Return probabilities, of shape (rows, classes), in the order of `classes_`."""
-        return self._predict(self._current_model(), X, Output.PROBABILITIES, offset)
+        return self._predict(self._current_model(), X, _native.PROBABILITIES, offset)
 
     def predict_log_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Floats:
         """Return log-probabilities, which stay accurate where probabilities round to 0 or 1."""
-        return self._predict(self._current_model(), X, Output.LOG_PROBABILITIES, offset)
+        return self._predict(self._current_model(), X, _native.LOG_PROBABILITIES, offset)
 
     def predict(self, X: Any, *, offset: ArrayLike | None = None) -> NDArray[Any]:
         """Return the class of each row. Of two, it is the second where p >= `threshold`."""
         model = self._current_model()
-        predictions = self._predict(model, X, Output.PREDICTIONS, offset)
+        predictions = self._predict(model, X, _native.PREDICTIONS, offset)
         classes = np.asarray(self.classes_)
-        if model.classes.dtype == object:
+        if model.report["classes"].dtype == object:
             return classes.take(predictions.astype(np.intp))
         return predictions.astype(classes.dtype, copy=False)
 
@@ -89,38 +88,33 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         entries = self._entries()
         if hasattr(self, "feature_names_in_"):
             entries["terms"] = self.feature_names_in_
-        lib.model_save(Model.from_entries(entries).handle, os.fsencode(path))
+        _native.save(Model.from_entries(entries).report, os.fsencode(path))
 
     # ---- Arguments ----
 
     def _features(self, X: Any, *, reset: bool, min_rows: int = 1) -> Matrix:
-        if is_plain(X) and "feature_names_in_" not in self.__dict__:
+        if is_plain(X) and not hasattr(self, "feature_names_in_"):
             if reset:
                 self.n_features_in_ = X.shape[1]
-            if self.__dict__.get("n_features_in_") == X.shape[1]:
+            if reset or getattr(self, "n_features_in_", None) == X.shape[1]:
                 return X
         return validate_data(self, X, reset=reset, ensure_min_samples=min_rows, **CONVERSION)
 
     def _threads(self) -> int:
-        return self.threads or max(self.n_jobs or 0, 0)
+        return self.threads or (self.n_jobs if self.n_jobs and self.n_jobs > 0 else 0)
 
-    def _settings(self, names: Iterable[str]) -> dict[str, Any]:
-        """Return the named keywords that differ from the defaults in the option table."""
-        settings = {}
-        for name in names:
-            value = getattr(self, name)
-            if value is not None and (type(value) not in _PLAIN or value != OPTION_TABLE[name].default):
-                settings[name] = value
-        return settings | {"threads": self._threads() or None}
-
-    def _predict(self, model: Model, X: Any, output: Output, offset: ArrayLike | None) -> Floats:
+    def _predict(self, model: Model, X: Any, output: int, offset: ArrayLike | None) -> Floats:
+        threads = self._threads()
+        options = ({"threads": float(threads)}, None, None, None) if threads else None
+        offsets = None if offset is None else numbers(offset, "offset")
         try:
-            return model.predict(self._features(X, reset=False), output, offset, self._threads())
+            data = matrix_parts(self._features(X, reset=False)), None, None, None, None, offsets
+            return _native.predict(model.report, data, options, output)
         except ValueError:
             # Not the terms themselves, but perhaps the raw columns from which they are made.
             if not (hasattr(X, "columns") and "encoding" in model.report and offset is None):
                 raise
-        return predict_frame(model, X, output, self._threads())
+        return predict_frame(model, X, options, output)
 
     # ---- From the model to the attributes ----
 
@@ -141,10 +135,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _warn_unconverged(self, model: Model) -> None:
         diverging = []
-        if (flags := model.report.get("diverging")) is not None:
+        if "diverging" in model.report:
             names = getattr(self, "feature_names_in_", default_terms(self.n_features_in_))
             terms = [*names, "(Intercept)"]
-            diverging = [terms[j] for j in np.flatnonzero(flags.any(axis=0))]
+            diverging = [terms[j] for j in np.flatnonzero(model.report["diverging"].any(axis=0))]
         warn_unconverged(model.report, diverging, stacklevel=3)
 
     # ---- From the attributes to a model ----
@@ -183,7 +177,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         state = dict(super().__getstate__())
         if model := state.get("_model"):
             attributes = ("coef", "intercept", "classes")
-            state["_model"] = {k: v for k, v in model.report.items() if k not in attributes}
+            state["_model"] = {k: v for k, v in dict(model.report).items() if k not in attributes}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

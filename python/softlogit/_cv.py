@@ -14,13 +14,14 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
 
-from ._arrays import Floats, borrow
-from ._callbacks import RESUME, Guard
+from . import _native
+from ._arrays import Floats, Matrix
 from ._labels import Labels, as_vector
-from ._library import Array, Folds, lib
 from ._logistic import Logistic, LogisticRegression, penalty_settings
-from ._objects import Matrix, Model, Report
-from ._problem import make_data, make_options
+from ._model import Model
+from ._native import Report
+from ._options import make_options
+from ._problem import make_data
 
 Splits = list[tuple[NDArray[np.int64], NDArray[np.int64]]]
 
@@ -42,11 +43,6 @@ def _is_unset(value: Any) -> bool:
 def _row_numbers(rows: ArrayLike) -> NDArray[np.int64]:
     rows = np.asarray(rows)
     return np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.int64, copy=False)
-
-
-def _describe(splits: Splits) -> Folds:
-    train, test = ((Array * len(splits))(*map(borrow, part)) for part in zip(*splits, strict=True))
-    return Folds(count=len(splits), train_rows=train, test_rows=test)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -129,20 +125,20 @@ class LogisticRegressionCV(Logistic):
         in_c = _SCORED_IN_C.get(self._scoring()) if isinstance(self._scoring(), str) else None
         if not in_c and offset is not None:
             raise ValueError(f"with an offset, scoring must be one of {list(_SCORED_IN_C)}")
-        options = make_options(self._cv_settings() | {"scoring": in_c or "accuracy"}, labels)
-        folds = _describe(splits)
-        with Guard().watch(options, self.verbose) as guard:
-            if not in_c:
-                folds.rescore = RESUME
-                folds.context = guard.context(
-                    lambda paths: self._rescore(Report(paths), X, y, labels, splits, for_scorer)
-                )
-            report = Model(lib.cross_validate, data, options, folds).report
+        settings = self._cv_settings() | {"scoring": in_c or "accuracy"}
+        report = _native.cross_validate(
+            data,
+            make_options(settings, labels, self.verbose),
+            [rows for part in zip(*splits, strict=True) for rows in part],
+            None if in_c else lambda paths: self._rescore(paths, X, y, labels, splits, for_scorer),
+        )
 
-        model = Model.from_entries({k: v for k, v in report.items() if k not in _PATH_ENTRIES})
-        self._adopt(model, labels.classes(model.classes))
+        model = Model.from_entries(
+            {k: v for k, v in dict(report).items() if k not in _PATH_ENTRIES}
+        )
+        self._adopt(model, labels.classes(report))
         self._adopt_search(report, len(splits), -1 if in_c == "log_loss" else 1)
-        for sentence in report.get("warnings", ()):
+        for sentence in report.vector("warnings"):
             warnings.warn(sentence, stacklevel=2)
         if not self.converged_:
             self._warn_unconverged(model)
@@ -190,14 +186,14 @@ class LogisticRegressionCV(Logistic):
 
     def _rescore(
         self, paths: Report, X: Matrix, y: Any, labels: Labels, splits: Splits, params: Any
-    ) -> None:
-        """Overwrite "cv_scores" with the scorer's verdict on each model of each fold."""
+    ) -> Floats:
+        """Return the scorer's verdict on each model of each fold."""
         scorer, scores = self._get_scorer(), paths["cv_scores"]
         coef = paths["cv_coef"].reshape(*scores.shape, -1, X.shape[1])
         intercept = paths["cv_intercept"].reshape(*scores.shape, -1)
         candidate = LogisticRegression(threshold=self.threshold, threads=self._threads())
         candidate.multi_class = "multinomial" if self.multi_class == "auto" else self.multi_class
-        candidate.classes_, candidate.n_features_in_ = labels.classes(paths["classes"]), X.shape[1]
+        candidate.classes_, candidate.n_features_in_ = labels.classes(paths), X.shape[1]
         for fold, (_, test) in enumerate(splits):
             held_out = _safe_indexing(X, test), _safe_indexing(y, test)
             own = {
@@ -205,11 +201,9 @@ class LogisticRegressionCV(Logistic):
                 for name, value in params.items()
             }
             for i in range(scores.shape[1]):
-                candidate.coef_, candidate.intercept_ = (
-                    coef[fold, i].copy(),
-                    intercept[fold, i].copy(),
-                )
+                candidate.coef_, candidate.intercept_ = coef[fold, i], intercept[fold, i]
                 scores[fold, i] = scorer(candidate, *held_out, **own)
+        return scores
 
     def _adopt_search(self, report: Report, folds: int, sign: int) -> None:
         self.Cs_: Floats = report["Cs"].flatten()

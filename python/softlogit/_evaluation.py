@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import _safe_indexing, check_random_state, indexable
 
-from ._arrays import Floats, borrow
+from . import _native
+from ._arrays import Floats, numbers, numbers_or_none
 from ._labels import as_vector, distinct, indices
-from ._library import lib
-from ._objects import Report
-from ._problem import seed
+from ._options import seed
 
 
 def _sizes(rows: int, test_size: float | None, train_size: float | None) -> tuple[int, int]:
@@ -36,7 +35,7 @@ def _sizes(rows: int, test_size: float | None, train_size: float | None) -> tupl
 
 def _shuffled(rows: int, first: int, random_state: int, strata: Any) -> NDArray[np.int64]:
     order = np.empty(rows, np.int64)
-    lib.split(rows, first, random_state, borrow(strata), order.ctypes.data)
+    _native.split(rows, first, random_state, strata, order)
     return order
 
 
@@ -98,12 +97,12 @@ def metrics(
     commonest class), "precision", "recall" and "support" (an entry a class) and "confusion" (true
     class by predicted class). `classes` names the columns; by default, the sorted values of y.
     """
-    matrix = borrow(probabilities, "probabilities")
-    if matrix.cols < 2:
+    matrix = numbers(probabilities, "probabilities")
+    if matrix.ndim < 2 or matrix.shape[1] < 2:
         raise ValueError("probabilities must have a column for each class, as from predict_proba")
-    labels = borrow(_class_indices(y, classes, matrix.cols))
-    report = Report.made_by(lib.metrics, labels, matrix, borrow(sample_weight, "sample_weight"))
-    return {name: value.squeeze()[()] for name, value in report.items()}
+    labels = _class_indices(y, classes, matrix.shape[1])
+    report = _native.metrics(labels, matrix, numbers_or_none(sample_weight, "sample_weight"))
+    return {name: value.squeeze()[()] for name, value in dict(report).items()}
 
 
 def roc_curve(
@@ -117,8 +116,8 @@ def roc_curve(
 
     A high score speaks for the second of the two `classes`, by default the sorted values of y.
     """
-    labels = borrow(_class_indices(y, classes, 2))
-    weights = borrow(sample_weight, "sample_weight")
-    curve = Report.made_by(lib.roc_curve, labels, borrow(scores, "scores"), weights)
+    labels = _class_indices(y, classes, 2)
+    weights = numbers_or_none(sample_weight, "sample_weight")
+    curve = _native.roc_curve(labels, numbers(scores, "scores"), weights)
     rates = curve["false_positive_rate"].ravel(), curve["true_positive_rate"].ravel()
     return *rates, curve["thresholds"].ravel()

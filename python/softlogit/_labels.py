@@ -7,19 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import column_or_1d
 
-from ._arrays import TYPES, borrow
-from ._library import Field
-from ._objects import Data, borrow_entry
+from ._arrays import is_readable, numbers, numbers_or_texts
+from ._native import Report, are_plain_labels
 
 _LARGEST_EXACT = 2**53  # C holds numeric classes as doubles
-_PEEK = 32  # labels that are looked at before C sees them all
 
 
 def as_vector(y: ArrayLike | None) -> NDArray[Any]:
-    if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None")
     if type(y) is np.ndarray and y.ndim == 1:
         return y
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None")
     vector: NDArray[Any] = column_or_1d(y, warn=True)
     return vector
 
@@ -58,6 +56,11 @@ def distinct(y: NDArray[Any]) -> NDArray[Any]:
 
 def indices(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
     """Return the position of each label among `classes`."""
+    if y.dtype.kind in "biuf" and y.dtype == classes.dtype and len(classes):
+        order = np.argsort(classes).astype(np.int32)
+        found = order.take(np.searchsorted(classes[order], y), mode="clip")
+        if np.array_equal(classes[found], y):
+            return found
     position = {label: k for k, label in enumerate(classes.tolist())}
     try:
         return np.fromiter(map(position.__getitem__, y.tolist()), np.int32, len(y))
@@ -73,54 +76,54 @@ def class_entry(classes: NDArray[Any]) -> NDArray[Any]:
 
 
 class Labels:
-    """The targets of a fit. Plain numbers go to C untouched, and C finds their classes."""
+    """The targets of a fit. Whole numbers go to C untouched, and C finds their classes."""
+
+    hard: NDArray[Any] | None = None
+    soft: NDArray[Any] | None = None
+    fixed: NDArray[Any] | tuple[str, ...] | None = None  # the classes, if C is not to find them
+    _classes: NDArray[Any] | None = None
 
     def __init__(self, y: Any, classes: NDArray[Any] | None = None, soft: bool = False) -> None:
-        self._field = Field.TARGETS if soft else Field.LABELS
-        self._classes, self._entry = classes, None
         if soft:
-            self._values, self._dtype = y, np.dtype(np.int64)
+            self.soft, self._dtype = numbers(y, "y"), np.dtype(np.int64)
             if hasattr(y, "columns") and len(y.columns) > 1:
-                self._classes = np.asarray(y.columns)
-                self._entry = class_entry(self._classes)
+                self._fix(np.asarray(y.columns))
             return
 
         y = as_vector(y)
         self._dtype = y.dtype
-        peek = y[:: len(y) // _PEEK + 1]
-        if classes is None and _fit_in_doubles(peek):
-            _refuse_fractions(peek.tolist())
-        else:
-            self._classes = distinct(y) if classes is None else classes
-            self._entry = class_entry(self._classes)
-            if self._entry.dtype == object:
-                y = indices(y, self._classes)
-        self._values = y.astype(np.int32) if y.dtype not in TYPES and y.itemsize < 4 else y
+        if is_readable(y):
+            self.hard = y
+        elif y.dtype.kind in "biuf":
+            self.hard = y.astype(np.int32 if np.can_cast(y.dtype, np.int32) else np.float64)
+        if classes is None and self.hard is not None and are_plain_labels(self.hard):
+            return
+        classes = distinct(y) if classes is None else classes
+        self._fix(classes)
+        if isinstance(self.fixed, tuple):
+            self.hard = indices(y, classes)
+        elif self.hard is None:
+            self.hard = numbers(y, "y")
 
-    def attach(self, data: Data) -> None:
-        if self._entry is not None:
-            data.set(Field.CLASSES, borrow_entry(self._entry))
-        data.set(self._field, borrow(self._values, "y"))
+    def _fix(self, classes: NDArray[Any]) -> None:
+        self._classes, self.fixed = classes, numbers_or_texts(class_entry(classes), "classes")
 
     def listed(self) -> NDArray[Any]:
         """Return the classes ahead of the fit, which may cost a pass over the labels."""
         if self._classes is not None:
             return self._classes
-        if self._field == Field.LABELS:
-            return distinct(self._values).astype(self._dtype)
-        return np.arange(max(2, borrow(self._values, "y").cols))
+        if self.hard is not None:
+            return np.unique(self.hard).astype(self._dtype)
+        return np.arange(max((2, *np.asarray(self.soft).shape[1:])))
 
-    def classes(self, found: NDArray[Any]) -> NDArray[Any]:
-        """Return the classes in the user's type, given those that C reports."""
+    def classes(self, report: Report) -> NDArray[Any]:
+        """Return the classes of a result, in the user's type."""
         if self._classes is not None:
             return self._classes
-        _refuse_fractions(found.ravel().tolist())
-        return found.ravel().astype(self._dtype)
+        return report.vector("classes").astype(self._dtype)
 
-    def class_weight(self, weights: Any) -> Any:
-        """Return scikit-learn's `class_weight` as the option of that name."""
-        if not isinstance(weights, Mapping):
-            return weights
+    def class_weight(self, weights: Mapping[Any, float]) -> list[float]:
+        """Return scikit-learn's `class_weight` in class order."""
         classes = self.listed().tolist()
         unknown = [label for label in weights if label not in classes]
         # If every class has a key, a spare one is no misspelling: a fold may lack its class.

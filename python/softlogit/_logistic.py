@@ -1,22 +1,24 @@
 """`LogisticRegression`, and reading one from a model file."""
 
 import math
+import operator
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _ranks
-from ._callbacks import Guard
+from . import _native, _ranks
 from ._classifier import Classifier
 from ._labels import Labels
-from ._library import lib
-from ._objects import OPTION_TABLE, Model
-from ._problem import default_terms, make_data, make_options
+from ._model import Model
+from ._options import OPTION_TABLE, make_options
+from ._problem import default_terms, make_data
+
+if TYPE_CHECKING:
+    from ._native import Options
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -47,14 +49,24 @@ class Logistic(Classifier):
     intercept_scaling: float = 1
 
     def _shared_settings(self) -> dict[str, Any]:
-        settings = self._settings(_SHARED_OPTIONS)
-        for name, synonym in (("solver", "liblinear"), ("multi_class", "auto")):
-            if settings.get(name) == synonym:
-                del settings[name]
-        return settings | {"tol": self.tol}  # a tol that is given counts, even at its default
+        """Return the keywords that are not at their defaults."""
+        settings = {"threads": self._threads() or None}
+        values = _shared_values(self)
+        if not all(map(operator.is_, values, _DEFAULTS)):
+            for name, value, default in zip(_SHARED, values, _DEFAULTS, strict=True):
+                if value is default:
+                    continue
+                if not (isinstance(value, str) and value in (default, _SYNONYMS.get(name))):
+                    settings[name] = value
+        return settings
 
 
-_SHARED_OPTIONS = [field.name for field in fields(Logistic) if field.name in OPTION_TABLE]
+_SHARED = [
+    field.name for field in fields(Logistic) if field.name in OPTION_TABLE.keys() - {"threads"}
+]
+_shared_values = operator.attrgetter(*_SHARED)
+_DEFAULTS = _shared_values(Logistic)
+_SYNONYMS = {"solver": "liblinear", "multi_class": "auto"}  # of the defaults
 
 
 def penalty_settings(penalty: str | None, C: Any, l1_ratio: Any) -> dict[str, Any]:
@@ -180,29 +192,29 @@ class LogisticRegression(Logistic):
         comm : mpi4py communicator, optional
             Every rank calls `fit` with its own rows, and gets the model of all the rows.
         """
-        settings = self._shared_settings() | penalty_settings(self.penalty, self.C, self.l1_ratio)
-        classes = None
-        if comm is not None:
-            classes = None if soft_labels else _ranks.all_classes(comm, y)
-            share = _ranks.share_of_cores(comm)
-            settings["threads"] = self._threads() or share
-
-        with nullcontext() if comm is None else _ranks.together(comm):
-            X = self._features(X, reset=True, min_rows=1 if comm is None else 0)
-            labels = Labels(y, classes, soft_labels)
-            data = make_data(X, labels, sample_weight, offset)
-            warm = self.warm_start and hasattr(self, "coef_")
-            options = make_options(settings, labels, self._current_model() if warm else None)
-
         if comm is None:
-            with Guard().watch(options, self.verbose):
-                model = Model(lib.fit, data, options)
+            X, labels = self._features(X, reset=True), Labels(y, None, soft_labels)
+            report = _native.fit(make_data(X, labels, sample_weight, offset), self._options(labels))
         else:
-            model = _ranks.fit(comm, data, options, self.verbose)
-        self._adopt(model, labels.classes(model.classes))
+            classes = None if soft_labels else _ranks.all_classes(comm, y)
+            with _ranks.together(comm):
+                X, labels = (
+                    self._features(X, reset=True, min_rows=0),
+                    Labels(y, classes, soft_labels),
+                )
+                problem = make_data(X, labels, sample_weight, offset), self._options(labels)
+                _native.check(*problem)
+            report = _ranks.fit(comm, *problem)
+        model = Model(report)
+        self._adopt(model, labels.classes(report))
         if not self.converged_:
             self._warn_unconverged(model)
         return self
+
+    def _options(self, labels: Labels) -> "Options":
+        settings = self._shared_settings() | penalty_settings(self.penalty, self.C, self.l1_ratio)
+        start = self._current_model() if self.warm_start and hasattr(self, "coef_") else None
+        return make_options(settings, labels, self.verbose, start)
 
     def _adopt(self, model: Model, classes: NDArray[Any]) -> None:
         super()._adopt(model, classes)
@@ -212,8 +224,8 @@ class LogisticRegression(Logistic):
 
 def load(path: str | os.PathLike[str]) -> LogisticRegression:
     """Read a model file that `save` or the `softlogit` command wrote."""
-    model = Model(lib.model_load, os.fsencode(path))
-    report, classes = model.report, model.classes
+    model = Model(_native.load(os.fsencode(path)))
+    report, classes = model.report, model.report.vector("classes")
     estimator = LogisticRegression(threshold=model.threshold)
     if report.text("kind") != "binary":
         estimator.multi_class = report.text("kind")
@@ -222,7 +234,6 @@ def load(path: str | os.PathLike[str]) -> LogisticRegression:
     whole = classes.dtype != object and all(label.is_integer() for label in classes.tolist())
     estimator._adopt(model, classes.astype(np.int64) if whole else classes)
     estimator.n_features_in_ = model.coef.shape[1]
-    terms = report.get("terms")
-    if terms is not None and terms.tolist() != default_terms(len(terms)):
-        estimator.feature_names_in_ = terms
+    if "terms" in report and report["terms"].tolist() != default_terms(estimator.n_features_in_):
+        estimator.feature_names_in_ = report["terms"]
     return estimator

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from ._arrays import Floats
-from ._callbacks import Guard
+from . import _native
+from ._arrays import Floats, as_matrix
 from ._labels import Labels
-from ._library import lib
-from ._objects import Report
-from ._problem import as_matrix, make_data, make_options
+from ._options import make_options
+from ._problem import make_data
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +49,12 @@ def path(
     """
     X, labels = as_matrix(X), Labels(y, soft=soft_labels)
     data = make_data(X, labels, sample_weight, offset)
-    settings = make_options({"n_Cs" if isinstance(Cs, Integral) else "Cs": Cs, **options}, labels)
-    with Guard().watch(settings, verbose):
-        report = Report.made_by(lib.path, data, settings)
+    options["n_Cs" if isinstance(Cs, Integral) else "Cs"] = Cs
+    report = _native.path(data, make_options(options, labels, verbose))
 
     values = report["Cs"].ravel()
     result = CoefficientPath(
-        classes=labels.classes(report["classes"]),
+        classes=labels.classes(report),
         Cs=values,
         coef=report["coef"].reshape(len(values), -1, X.shape[1]),
         intercept=report["intercept"].reshape(len(values), -1),

@@ -1,69 +1,29 @@
-"""From the user's arrays and keywords to the data and options that C takes."""
+"""The rows of a fit as C takes them, and the warning if it does not converge."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
 
-from ._arrays import borrow
+from ._arrays import Matrix, matrix_parts, numbers
 from ._labels import Labels
-from ._library import Field
-from ._objects import Data, Matrix, Model, Options, Report
+from ._native import Report
 
-_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-
-# For scikit-learn's checks. C finds NaN and infinity during a pass that it makes anyway.
-CONVERSION: dict[str, Any] = {
-    "accept_sparse": ("csr", "csc"),
-    "dtype": _FLOATS,
-    "ensure_all_finite": False,
-}
-
-
-def is_plain(X: Any) -> bool:
-    """Tell whether X can go to C as it is."""
-    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
-
-
-def as_matrix(X: Any) -> Matrix:
-    return X if is_plain(X) else check_array(X, input_name="X", **CONVERSION)
-
-
-def seed(random_state: Any) -> Any:
-    """Return a number for `random_state`, drawing one if it is a generator."""
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**32))
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**32))
-    return random_state
+if TYPE_CHECKING:
+    from ._native import Data
 
 
 def make_data(
     X: Matrix, labels: Labels, sample_weight: ArrayLike | None, offset: ArrayLike | None
-) -> Data:
-    data = Data(X)
-    labels.attach(data)
-    if sample_weight is not None:
-        weights = np.asarray(sample_weight)
-        weights = weights if weights.ndim else np.broadcast_to(weights, X.shape[0])
-        data.set(Field.WEIGHTS, borrow(weights, "sample_weight"))
-    if offset is not None:
-        data.set(Field.OFFSETS, borrow(offset, "offset"))
-    return data
-
-
-def make_options(
-    settings: Mapping[str, Any], labels: Labels, start: Model | None = None
-) -> Options:
-    converted = {
-        "class_weight": labels.class_weight(settings.get("class_weight")),
-        "random_state": seed(settings.get("random_state")),
-    }
-    return Options({**settings, **converted}, start)
+) -> "Data":
+    weights = None if sample_weight is None else numbers(sample_weight, "sample_weight")
+    if weights is not None and weights.ndim == 0:
+        weights = np.broadcast_to(weights, X.shape[0])
+    offsets = None if offset is None else numbers(offset, "offset")
+    return matrix_parts(X), labels.fixed, labels.hard, labels.soft, weights, offsets
 
 
 def default_terms(count: int) -> list[str]:

@@ -5,15 +5,16 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._callbacks import Guard
+from . import _native
 from ._labels import as_vector, distinct
-from ._library import Sum, lib
-from ._objects import Data, Model, Options, Report
+
+if TYPE_CHECKING:
+    from ._native import Data, Options
 
 
 @contextmanager
@@ -36,48 +37,49 @@ def all_classes(comm: Any, y: Any) -> NDArray[Any]:
     return distinct(np.concatenate([part for part in comm.allgather(own) if len(part)] or [own]))
 
 
-def fit(comm: Any, data: Data, options: Options, verbose: int) -> Model:
+def fit(comm: Any, data: "Data", options: "Options") -> _native.Report:
     """Fit the rows of all ranks, summing over a duplicate of `comm`."""
     from mpi4py import MPI
 
+    settings, start, show, _ = options
+    settings = {"threads": _share_of_cores(comm)} | settings
     private = comm.Dup()
-    guard = Guard().watch(options, verbose if comm.rank == 0 else 0)
+    held: list[int] = []
 
-    def add(_: object, buffer: Any, count: int) -> int:
-        try:
-            private.Allreduce(MPI.IN_PLACE, np.ctypeslib.as_array(buffer, (count,)))
-        except Exception as exception:
-            guard.caught.append(exception)
-            return 1
-        return 0
+    def add(buffer: memoryview) -> None:
+        private.Allreduce(MPI.IN_PLACE, [buffer, MPI.DOUBLE])
 
-    callback = Sum(add)
-    lib.options_set_ranks(options, callback, None, comm.rank, comm.size)
+    def progress(*state: Any) -> None:
+        if held:
+            raise KeyboardInterrupt
+        if show and comm.rank == 0:
+            show(*state)
+
     try:
-        with guard, _deferred_interrupts(guard):
-            model = Model(lib.fit, data, options)
+        with _holding_interrupts(held):
+            report = _native.fit(data, (settings, start, progress, (add, comm.rank, comm.size)))
     finally:
         private.Free()
-    if model.report.text("status") == "interrupted":
-        raise KeyboardInterrupt("another rank was interrupted")
-    return model
+    if held or report.text("status") == "interrupted":
+        raise KeyboardInterrupt
+    return report
 
 
 @contextmanager
-def _deferred_interrupts(guard: Guard) -> Iterator[None]:
+def _holding_interrupts(held: list[int]) -> Iterator[None]:
     """Hold Ctrl-C until the next iteration: a rank that skipped a sum would hang the others."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
-    signal.signal(signal.SIGINT, lambda *_: guard.caught.append(KeyboardInterrupt()))
+    signal.signal(signal.SIGINT, lambda number, _: held.append(number))
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def share_of_cores(comm: Any) -> int:
+def _share_of_cores(comm: Any) -> int:
     """Return the threads for each rank, such that those on one node share its cores."""
     from mpi4py import MPI
 
@@ -85,4 +87,4 @@ def share_of_cores(comm: Any) -> int:
     own = os.sched_getaffinity(0)
     rivals = sum(not own.isdisjoint(cores) for cores in node.allgather(own))
     node.Free()
-    return max(1, min(len(own) // rivals, int(Report.made_by(lib.info).number("threads"))))
+    return max(1, min(len(own) // rivals, int(_native.info().number("threads"))))

@@ -11,12 +11,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._callbacks import Guard
+from . import _native
+from ._arrays import Matrix
 from ._classifier import Classifier
 from ._labels import Labels, as_vector, distinct
-from ._library import lib
-from ._objects import Matrix, Model
-from ._problem import make_data, make_options
+from ._model import Model
+from ._options import make_options
+from ._problem import make_data
 
 _OPTIONS = (
     *("alpha", "fit_intercept", "class_weight", "multi_class", "threshold", "max_iter"),
@@ -175,7 +176,8 @@ class SGDClassifier(Classifier):
         self, X: Matrix, labels: Labels, weights: Any, offset: Any, start: Model | None, **more: Any
     ) -> Model:
         self._check_loss()
-        settings = self._settings(_OPTIONS) | {
+        settings = {name: getattr(self, name) for name in _OPTIONS} | {
+            "threads": self._threads(),
             "solver": "sgd",
             "stopping": "stall",
             "schedule": self.learning_rate,
@@ -187,10 +189,8 @@ class SGDClassifier(Classifier):
         if self.penalty in (None, "none"):  # alpha still sets the "optimal" schedule
             settings |= {"penalty": None, "penalty_factor": np.zeros(X.shape[1])}
         data = make_data(X, labels, weights, offset)
-        options = make_options(settings | more, labels, start)
-        with Guard().watch(options, self.verbose):
-            model = Model(lib.fit, data, options)
-        self._adopt(model, labels.classes(model.classes))
+        model = Model(_native.fit(data, make_options(settings | more, labels, self.verbose, start)))
+        self._adopt(model, labels.classes(model.report))
         self.n_iter_ = int(model.report.number("iterations"))
         self.t_ = model.report.number("steps") + 1
         return model

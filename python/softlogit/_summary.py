@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Floats
-from ._callbacks import Guard
+from . import _native
+from ._arrays import Floats, Matrix, as_matrix
 from ._labels import Labels
-from ._library import lib
-from ._objects import Matrix, Report
-from ._problem import as_matrix, default_terms, make_data, make_options, warn_unconverged
+from ._options import make_options
+from ._problem import default_terms, make_data, warn_unconverged
 from ._terms import is_categorical, missing_rows, treatment_coding
 
 _COLUMNS = ("estimate", "std_error", "z", "p", "low", "high", "odds_ratio")
@@ -191,14 +190,10 @@ def _fit(
         if reference_class not in classes:
             raise ValueError(f"reference_class is {reference_class!r}; the classes are {classes}")
         settings = settings | {"reference_class": classes.index(reference_class)}
-    data, options = (
-        make_data(as_matrix(X), labels, sample_weight, offset),
-        make_options(settings, labels),
-    )
-    with Guard().watch(options):
-        report = Report.made_by(lib.summary, data, options)
+    data = make_data(as_matrix(X), labels, sample_weight, offset)
+    report = _native.summary(data, make_options(settings, labels))
 
-    found = labels.classes(report["classes"])
+    found = labels.classes(report)
     terms = ["(Intercept)", *terms] if settings.get("fit_intercept", True) else terms
     shape = (len(found) - 1, len(terms)) if len(found) > 2 else (len(terms),)
     fields: dict[str, Any] = {name: report[name].reshape(shape) for name in _COLUMNS}

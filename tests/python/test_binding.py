@@ -1,72 +1,14 @@
-"""Python spells out what C declares. These tests hold the two together."""
+"""Python spells out keywords that the option table declares. These tests hold the two together."""
 
-import ctypes
 import inspect
 import re
-from pathlib import Path
 
 import pytest
 from sklearn import linear_model
 
 import softlogit
-from softlogit import LogisticRegression, LogisticRegressionCV, SGDClassifier, _library
-from softlogit._objects import OPTION_TABLE
-
-INCLUDE = Path(__file__).parents[2] / "include"
-HEADERS = re.sub(
-    r"/\*.*?\*/",
-    "",
-    "".join((INCLUDE / name).read_text() for name in ("softlogit.h", "softlogit_io.h")),
-    flags=re.DOTALL,
-)
-BY_VALUE = {
-    "double": ctypes.c_double,
-    "int64_t": ctypes.c_int64,
-    "uint32_t": ctypes.c_uint32,
-    "slg_array": _library.Array,
-    "slg_progress_fn": _library.Callback,
-    "slg_sum_fn": _library.Sum,
-}
-
-
-def is_pointer(ctype):
-    return ctype in (ctypes.c_void_p, ctypes.c_char_p, ctypes.py_object) or hasattr(
-        ctype, "contents"
-    )
-
-
-def test_prototypes_match_the_headers():
-    bound = {name: (*args, ctypes.c_char_p) for name, args in _library.FALLIBLE.items()}
-    bound |= {name: args[1:] for name, args in _library.INFALLIBLE.items()}
-    for name, arguments in bound.items():
-        declared = re.search(rf"SLG_API [^;(]*\bslg_{name}\((.*?)\);", HEADERS, re.DOTALL)[1]
-        for text, ctype in zip(declared.split(","), arguments, strict=True):
-            if "*" in text:
-                assert is_pointer(ctype), (name, text)
-            else:
-                assert ctype is BY_VALUE.get(text.split()[0], ctypes.c_int), (name, text)
-
-
-@pytest.mark.parametrize("name", ["Status", "Type", "Orientation", "Field", "Output", "Function"])
-def test_enumerations_match_the_headers(name):
-    body = re.search(rf"enum slg_{name.lower()} {{(.*?)}}", HEADERS, re.DOTALL)[1]
-    assert re.findall(r"SLG_(\w+)", body) == [member.name for member in getattr(_library, name)]
-
-
-@pytest.mark.parametrize(
-    ("name", "structure"),
-    [
-        ("array", _library.Array),
-        ("option_info", _library.OptionInfo),
-        ("progress", _library.Progress),
-        ("folds", _library.Folds),
-        ("batch", _library.Batch),
-    ],
-)
-def test_structures_match_the_headers(name, structure):
-    body = re.search(rf"struct slg_{name} {{(.*?)}}", HEADERS, re.DOTALL)[1]
-    body = re.sub(r"\(\*(\w+)\)\(.*?\)", r"\1", body, flags=re.DOTALL)
-    assert re.findall(r"(\w+)[,;]", body) == [field[0] for field in structure._fields_]
+from softlogit import LogisticRegression, LogisticRegressionCV, SGDClassifier
+from softlogit._options import OPTION_TABLE
 
 
 def defaults(function):

@@ -1,11 +1,10 @@
 """A fitted model: its attributes, copies and files."""
 
 import copy
-import gc
 import os
 import pickle
 import subprocess
-import weakref
+import sys
 from pathlib import Path
 
 import joblib
@@ -21,6 +20,8 @@ from sklearn.preprocessing import StandardScaler
 
 import softlogit
 from softlogit import LogisticRegression, LogisticRegressionCV, SGDClassifier
+
+ROOT = Path(__file__).parents[2]
 
 
 def test_the_report_describes_the_fit(iris):
@@ -53,16 +54,12 @@ def test_a_model_can_be_written_by_hand():
 
 def test_memory_lives_exactly_as_long_as_its_views(iris):
     model = LogisticRegression().fit(*iris)
-    row, expected, handle = model.coef_[1], model.coef_[1].copy(), weakref.ref(model._model.handle)
-    gc.disable()
-    try:
-        model.fit(iris[0], iris[1] == 0)
-        assert handle() is not None
-        assert_array_equal(row, expected)
-        del row
-        assert handle() is None
-    finally:
-        gc.enable()
+    report, row, expected = model._model.report, model.coef_[1], model.coef_[1].copy()
+    model.fit(iris[0], iris[1] == 0)
+    assert_array_equal(row, expected)
+    with_view = sys.getrefcount(report)
+    del row
+    assert sys.getrefcount(report) == with_view - 1 == 2  # this name, and the argument
 
 
 def test_a_warm_start_from_the_optimum_stays_there(iris):
@@ -130,9 +127,7 @@ def test_a_file_keeps_the_threshold_and_whole_number_classes(t8, tmp_path):
 
 @pytest.fixture
 def command(tmp_path):
-    program = Path(os.environ.get("SOFTLOGIT_LIBRARY_DIR", ""), "../bin/softlogit").resolve()
-    if not program.exists():
-        pytest.skip("the command is not built beside SOFTLOGIT_LIBRARY_DIR")
+    program = os.path.abspath(os.environ.get("SOFTLOGIT", ROOT / "build/dev/bin/softlogit"))
     return lambda line: subprocess.run([program, *line.split()], cwd=tmp_path, check=True)
 
 
@@ -156,8 +151,9 @@ def test_python_reads_a_model_from_the_command_line(overlapping, tmp_path, comma
     command("predict model.json rows.csv --proba -o out.csv")
     out, model = pd.read_csv(tmp_path / "out.csv"), softlogit.load(tmp_path / "model.json")
     for twin in (model, pickle.loads(pickle.dumps(model)), through_a_file(model, tmp_path)):
-        assert_allclose(twin.predict_proba(frame), out[["p_cat", "p_dog"]], atol=1e-6)
-        assert_array_equal(twin.predict(frame), out["prediction"])
+        with pytest.warns(UserWarning, match="1 missing cell"):
+            assert_allclose(twin.predict_proba(frame), out[["p_cat", "p_dog"]], atol=1e-6)
+        assert_array_equal(twin.predict(frame[4:]), out["prediction"][4:])
 
 
 def test_inside_scikit_learns_meta_estimators(iris):

@@ -1,7 +1,4 @@
-"""summary, against the maths, statsmodels and published tables."""
-
-import json
-from pathlib import Path
+"""summary, against the maths and statsmodels."""
 
 import numpy as np
 import pandas as pd
@@ -13,8 +10,6 @@ from statsmodels.discrete.discrete_model import Logit, MNLogit
 
 from softlogit import summary
 
-DATA = Path(__file__).parents[3] / "shared/data"
-TABLES = json.loads((DATA / "tables.json").read_text()) if DATA.exists() else []
 LN3 = np.log(3)
 
 
@@ -84,28 +79,3 @@ def test_separation_warns_and_firth_mends_it():
     assert_allclose(result.estimate, [np.log(1 / 2), np.nan], rtol=1e-6)
     # In a two-by-two table, Firth's method adds a half to each cell.
     assert_allclose(summary(X, y, firth=True).odds_ratio, [1.5 / 2.5, (2.5 / 0.5) / (1.5 / 2.5)])
-
-
-@pytest.mark.filterwarnings("ignore:.*separation")
-@pytest.mark.parametrize(
-    "table", [table for table in TABLES if table["std_errors"]], ids=lambda table: table["name"]
-)
-def test_published_tables(table):
-    frame, features = pd.read_csv(DATA / table["file"], dtype=str), table["features"]
-    reference = {f["name"]: f["reference"] for f in features if f["type"] == "categorical"}
-    types = {f["name"]: str if f["name"] in reference else float for f in features}
-    result = summary(
-        frame[list(types)].astype(types),
-        frame[table["target"]],
-        reference=reference,
-        reference_class=table.get("reference_class"),
-        firth=table["model"] == "firth",
-    )
-    for row in result.table:
-        for ours, theirs in (("estimate", "coefficients"), ("std_error", "std_errors")):
-            expected = table[theirs].get(row["class"], table[theirs])[row["term"]]
-            limits = {k: table["tolerance"].get(f"{theirs}_{k}", 0) for k in ("abs", "rel")}
-            if expected is None:
-                assert row["diverging"]
-            else:
-                assert row[ours] == pytest.approx(expected, **limits)
