@@ -61,7 +61,8 @@ slg_status slg_sweep_create(slg_sweep *sweep, const slg_design *design, slg_rows
                          .thinning = 1,
                          .visited = design->rows,
                          .all_visited = design->all_rows};
-    const size_t n = design->cols, tall = tile_rows(sweep, SLG_F32);
+    const size_t n = design->cols;
+    const size_t tall = slg_max(tile_rows(sweep, SLG_F32), tile_rows(sweep, SLG_F64));
     const size_t entries = design->sparse ? design->by_row.begin[design->rows] : design->rows * n;
     /* A part must have more to do than to hand in its sum. */
     sweep->parts =
