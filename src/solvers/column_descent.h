@@ -3,15 +3,15 @@
 #ifndef SLG_SOLVERS_COLUMN_DESCENT_H
 #define SLG_SOLVERS_COLUMN_DESCENT_H
 
-#include "solvers/working_set.h"
+#include "solvers/columns.h"
 
 /* Of one sweep over columns with this many entries in all, in the units of slg_pass_cost. */
 double slg_column_sweep_cost(const slg_objective *objective, double entries);
 
 /* With the Hessian at the objective's latest evaluation, where its value is f. It goes on until the
  * next Newton step would have more to correct than this one has left, or, if it gains less than
- * `enough`, until its doubt is less as well. Sparse data must have its columns. */
-slg_status slg_column_descend(slg_objective *objective, slg_working_set *set, double f,
-                              double enough, slg_error *err);
+ * `enough`, until its doubt is less as well. `columns` only saves work from call to call. */
+slg_status slg_column_descend(slg_columns *columns, slg_objective *objective, slg_working_set *set,
+                              double f, double enough, slg_error *err);
 
 #endif

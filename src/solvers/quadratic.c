@@ -14,7 +14,7 @@ static const double TRIFLING_COST = 2e7, SMALL_COST = 2e8;
 static const double MARGIN = 100, BLURRED_MARGIN = 1e4;
 /* A matrix is too stale to judge by once any row has lost this factor of its curvature. */
 static const double FADING = 30;
-enum { USUAL_SWEEPS = 20, ROWS_PER_TERM = 10, LEAST_SAMPLE = 2000 };
+enum { USUAL_SWEEPS = 6, ROWS_PER_TERM = 10, LEAST_SAMPLE = 2000 };
 
 static size_t curvature_count(const slg_objective *objective)
 {
@@ -38,6 +38,7 @@ slg_status slg_quadratic_create(slg_quadratic *model, slg_search *search, slg_er
 void slg_quadratic_free(slg_quadratic *model)
 {
     slg_arena_free(&model->gram.arena);
+    slg_columns_free(&model->columns);
     slg_arena_free(&model->step.arena);
     slg_arena_free(&model->arena);
 }
@@ -235,7 +236,7 @@ static slg_status by_columns(slg_quadratic *model, const double *theta, const do
     for (size_t c = 0; c < model->candidate_count; c++)
         slg_working_set_add(set, &objective->penalty, model->candidates[c].at, theta, slope);
     const double work = objective->work;
-    SLG_TRY(slg_column_descend(objective, set, model->search->f, enough, err));
+    SLG_TRY(slg_column_descend(&model->columns, objective, set, model->search->f, enough, err));
     model->column_work += objective->work - work;
     return SLG_OK;
 }

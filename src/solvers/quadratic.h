@@ -4,6 +4,7 @@
 #ifndef SLG_SOLVERS_QUADRATIC_H
 #define SLG_SOLVERS_QUADRATIC_H
 
+#include "solvers/columns.h"
 #include "solvers/gram_descent.h"
 #include "solvers/search.h"
 
@@ -21,6 +22,8 @@ typedef struct slg_quadratic {
     int uses;            /* steps that it has served under this penalty */
     double effort;       /* rows to sample for each term */
     bool needs_double;
+
+    slg_columns columns;
     double column_work; /* spent on columns under this penalty */
 
     slg_working_set step; /* the proximal Newton step */
