@@ -88,6 +88,7 @@ def test_a_stratified_split_keeps_the_shares():
 def test_levels_have_a_baseline_only_without_a_penalty():
     write_csv("data.csv", ["g", "y"], [("ab"[x], y) for x, y in EIGHT_ROWS])
     assert report("fit", "data.csv")["terms"] == ["g[a]", "g[b]"]
+    assert "no effect" in run("fit", "data.csv", "--reference", "g=b").stderr
     for flags in (["--penalty", "none"], ["--C", "inf"], ["--alpha", 0]):
         assert report("fit", "data.csv", *flags)["terms"] == ["g[b]"]
     fit = report("fit", "data.csv", "--C", "inf", "--reference", "g=b")
@@ -106,6 +107,55 @@ def test_grouped_rows_give_the_fit_of_the_rows_they_stand_for(rows, flags):
     fit = report("fit", write_csv("data.csv", ["x", "y", "n"], rows), *flags)
     assert [*fit["coef"][0], *fit["intercept"]] == pytest.approx([0.668720, -0.334360], abs=1e-6)
     assert fit["train"]["accuracy"] == 0.75
+
+
+def test_an_offset_takes_its_share_of_the_log_odds():
+    write_csv("data.csv", ["x", "known", "y"], [(x, 0.5 * x, y) for x, y in EIGHT_ROWS])
+    fit = report("fit", "data.csv", "--offset", "known", "--C", "inf", "-o", "model.json")
+    assert (fit["terms"], fit["coef"]) == (["x"], [[pytest.approx(2 * LN3 - 0.5)]])
+    [row] = predict("model.json", "known,x\n0.5,1\n", "--proba")
+    assert float(row["p_1"]) == pytest.approx(0.75)
+
+
+def test_class_weights_go_by_label():
+    write_csv("data.csv", ["x", "y"], [(x, ["no", "yes"][y]) for x, y in EIGHT_ROWS])
+    fit = report("fit", "data.csv", "--C", "inf", "--class-weight", "yes=2")
+    assert [*fit["coef"][0], *fit["intercept"]] == pytest.approx([2 * LN3, math.log(2 / 3)])
+
+
+def test_standardize_penalises_as_on_scaled_columns():
+    frame = pd.read_csv(IRIS)
+    deviations = frame.iloc[:, :4].std(ddof=0)
+    frame[deviations.index] /= deviations
+    scaled = report("fit", "-", stdin=frame.to_csv(index=False))["coef"]
+    coef = report("fit", IRIS, "--standardize")["coef"]
+    np.testing.assert_allclose(coef * deviations.to_numpy(), scaled, atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("flags", "slope"),
+    [
+        (["--penalty-factor", "a=b, c=0"], 2 * LN3),
+        (["--penalty-factor", "0"], 2 * LN3),
+        (["--C", "inf", "--upper", "a=b, c=1.5"], 1.5),
+        (["--C", "inf", "--lower", "a=b, c=-1"], 2 * LN3),
+        (["--upper", 0], 0),
+    ],
+)
+def test_penalty_factors_and_bounds(flags, slope):
+    fit = report("fit", write_csv("data.csv", ["a=b, c", "y"], EIGHT_ROWS), *flags)
+    assert fit["coef"] == [[pytest.approx(slope)]]
+
+
+def test_the_name_of_a_column_stands_for_all_its_levels():
+    pd.read_csv(IRIS).assign(g=list("abc") * 50).to_csv("data.csv", index=False)
+    flags = ["fit", "data.csv", "--target", "species", "--penalty-factor"]
+    named = report(*flags, "g=3,sepal_width=2,g[c]=4")
+    assert named["coef"] == report(*flags, "1,2,1,1,3,3,4")["coef"]
+
+
+def test_top_sets_how_many_terms_are_listed():
+    assert "Strongest terms, 2 of 4" in run("fit", IRIS, "--top", 2).stdout
 
 
 def test_an_unfinished_fit_exits_3_and_still_writes_everything():

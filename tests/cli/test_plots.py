@@ -28,7 +28,7 @@ def texts(kind, *words):
     ("name", "magic"), [("a.png", b"\x89PNG"), ("a.PDF", b"%PDF"), ("| it's `a`.svg", b"<?xml")]
 )
 def test_the_name_chooses_the_format(name, magic):
-    run("plot", "sigmoid", "-o", name)
+    assert run("plot", "sigmoid", "-o", name).stderr == ""
     assert [path.name for path in Path().iterdir()] == [name]
     assert Path(name).read_bytes().startswith(magic)
 
@@ -68,6 +68,15 @@ def test_each_kind_is_labelled(kind, flags, expected):
 def test_the_confusion_matrix_shows_the_counts_of_a_saved_model(iris_model):
     counts = [str(n) for row in report("score", iris_model, IRIS)["confusion"] for n in row]
     assert "|".join(counts) in "|".join(texts("confusion", iris_model, IRIS))
+
+
+@needs_gnuplot
+def test_held_out_rows_are_the_ones_judged():
+    flags = [IRIS, "--positive", "versicolor", "--test-size", 0.3]
+    score = report("fit", *flags)["test"]
+    assert f"versicolor (AUC {score['roc_auc']:.3f})" in texts("roc", *flags)
+    counts = [str(n) for row in score["confusion"] for n in row]
+    assert "|".join(counts) in "|".join(texts("confusion", *flags))
 
 
 @needs_gnuplot

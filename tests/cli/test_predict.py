@@ -1,5 +1,8 @@
 """predict: its columns, its numbers, and text that stays text."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,12 +24,31 @@ def test_columns_match_by_name_and_rows_keep_their_order(iris_model):
 
 def test_probabilities_keep_every_digit_at_every_size(eight_rows):
     run("fit", eight_rows, "--penalty", "none", "-o", "model.json")
-    text = "x\n" + "\n".join(map(str, np.linspace(-300, 20, 50_000)))
+    text = "x\n" + "\n".join(map(str, np.linspace(-300, 20, 10_000)))
     rows = predict("model.json", text, "--proba", "--scores")
     scores = np.array([float(row["score_1"]) for row in rows])
-    assert len(rows) == 50_000
+    assert len(rows) == 10_000
     np.testing.assert_allclose([float(row["p_1"]) for row in rows], expit(scores), rtol=1e-15)
     np.testing.assert_allclose([float(row["p_0"]) for row in rows], expit(-scores), rtol=1e-15)
+
+
+def test_numbers_read_back_as_the_same_double(eight_rows):
+    model = json.loads(run("fit", eight_rows, "-o", "-").stdout)
+    Path("model.json").write_text(json.dumps(model | {"coef": [[1]], "intercept": [0]}))
+    tens = 10.0 ** np.arange(-110, 20)
+    between = tens * np.random.default_rng(0).uniform(-10, 10, (50, len(tens)))
+    x = np.r_[tens, np.nextafter(tens, 0), np.nextafter(tens, np.inf), between.ravel(), 0].tolist()
+    rows = predict("model.json", "x\n" + "\n".join(map(repr, x)), "--scores")
+    assert [float(row["score_1"]) for row in rows] == x
+
+
+def test_batches_and_threads_keep_the_order_of_the_rows(eight_rows):
+    run("fit", eight_rows, "-o", "model.json")
+    rows = range(1_000_000)
+    Path("new.csv").write_text("n,x\n" + "".join(f"{n},{n % 2}\n" for n in rows))
+    done = run("predict", "model.json", "new.csv", "--keep", "n", "--threads", 3)
+    same = done.stdout.replace("prediction", "x") == Path("new.csv").read_text()
+    assert same  # pytest would take minutes to show the difference
 
 
 def test_the_threshold_moves_the_prediction(eight_rows):

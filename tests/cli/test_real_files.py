@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import orth
 from scipy.special import log_softmax
 from sklearn.datasets import load_svmlight_file
 from sklearn.linear_model import LogisticRegression
@@ -76,12 +77,14 @@ def check_fit(words, terms, y):
 
     # An L2 fit lies in the span of the centred rows, which is small and well conditioned.
     X = terms[fit["terms"]].to_numpy()
+    # One file has a lone 1.2e10, too much for the reference. At 1e6 the penalty is still slight.
+    shrink = 1e6 / np.maximum(abs(X).max(axis=0), 1e6)
     mean = X.mean(axis=0)
-    basis = np.linalg.svd(X - mean, full_matrices=False)[2]
-    model = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(
-        (X - mean) @ basis.T, labels
-    )
-    coef = model.coef_ @ basis
+    centred = (X - mean) * shrink
+    basis = orth(centred.T).T
+    solver = "newton-cholesky" if len(basis) * len(classes) < 800 else "newton-cg"
+    model = LogisticRegression(solver=solver, tol=1e-12).fit(centred @ basis.T, labels)
+    coef = model.coef_ @ basis * shrink
     optimum = objective(X, labels, coef, model.intercept_ - coef @ mean)
     assert objective(X, labels, fit["coef"], fit["intercept"]) == pytest.approx(optimum, rel=1e-6)
     np.testing.assert_allclose(report("fit", *words, "--tol", 1e-13)["coef"], coef, atol=1e-5)
@@ -91,13 +94,32 @@ def check_fit(words, terms, y):
 @pytest.mark.parametrize("name", TABLES)
 def test_delimited_text(name):
     target, left_out, keywords = TABLES[name]
-    frame = pd.read_csv(DATA / name, float_precision="round_trip", **keywords)
+    frame = pd.read_csv(DATA / name, **keywords)
     if keywords is NO_HEADER:
         frame.columns = [f"x{j + 1}" for j in frame]
     words = [DATA / name] + ["--target", target] * (target != frame.columns[-1])
     if name == "wdbc.data":  # nothing marks its first column as an identifier
         words += ["--drop", 1]
     check_fit(words, encode(frame.drop(columns=[target, *left_out])), frame[target])
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "terms"),
+    {
+        "Default.csv": "student[No] student[Yes] balance income",
+        "SAheart.data": "sbp tobacco ldl adiposity famhist[Absent] famhist[Present] typea obesity "
+        "alcohol age",
+        "penguins.csv": "island[Biscoe] island[Dream] island[Torgersen] bill_length_mm "
+        "bill_length_mm[NA] bill_depth_mm bill_depth_mm[NA] flipper_length_mm "
+        "flipper_length_mm[NA] body_mass_g body_mass_g[NA] sex[female] sex[male] sex[NA] year",
+        "titanic_train.csv": "Pclass Sex[female] Sex[male] Age Age[NA] SibSp Parch Fare "
+        "Embarked[C] Embarked[Q] Embarked[S] Embarked[NA]",
+    }.items(),
+    ids=lambda text: text.split()[0],
+)
+def test_terms_follow_the_order_of_the_file(name, terms):
+    assert report("fit", DATA / name, "--target", TABLES[name][0])["terms"] == terms.split()
 
 
 def read_unsorted(path):

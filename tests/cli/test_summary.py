@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from scipy.stats import norm
 
 from .command import DATA, EIGHT_ROWS, needs_data, report, run, write_csv
@@ -36,6 +37,21 @@ def test_the_log_odds_ratio_of_a_two_by_two_table(eight_rows):
         line for line in run("summary", eight_rows).stdout.splitlines() if line.startswith("  x ")
     ]
     assert line.split()[1:5] == ["2.19722", "1.63299", "1.346", "0.178"]
+
+
+def test_firth_adds_a_half_to_each_cell_of_a_two_by_two_table(eight_rows):
+    row = by_term(report("summary", eight_rows, "--firth"))["x"]
+    assert row["estimate"] == pytest.approx(2 * math.log(3.5 / 1.5))
+
+
+def test_sandwich_errors():
+    x, y = np.array([[0, 1, 2, 3, 4, 9], [0, 1, 0, 1, 1, 0]])
+    write_csv("data.csv", ["x", "y"], zip(x, y, strict=True))
+    summary = report("summary", "data.csv", "--sandwich")
+    X = np.c_[np.ones(6), x]
+    p = expit(X @ [row["estimate"] for row in summary["table"]])
+    bread = np.linalg.inv(X.T * (p * (1 - p)) @ X)
+    np.testing.assert_allclose(summary["covariance"], bread @ (X.T * (y - p) ** 2 @ X) @ bread)
 
 
 def test_the_reference_class_turns_the_signs(eight_rows):

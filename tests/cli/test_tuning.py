@@ -6,8 +6,10 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
 
 from .command import IRIS, refusal, report, run
 
@@ -16,12 +18,12 @@ X, y = FRAME.drop(columns="species"), FRAME["species"]
 
 
 def tight(C):
-    return LogisticRegression(C=C, solver="newton-cholesky", tol=1e-12)
+    return LogisticRegression(C=C, solver="newton-cholesky", tol=1e-10)
 
 
 def test_a_path_holds_the_fit_at_each_C():
     path = report("path", IRIS, "--Cs", "0.01,1", "-o", "path.csv")
-    table = pd.read_csv("path.csv", float_precision="round_trip")
+    table = pd.read_csv("path.csv", converters=dict.fromkeys(["(Intercept)", *X], float))
     assert (path["Cs"], path["converged"]) == ([0.01, 1], [True, True])
     for C, coef, intercept in zip(path["Cs"], path["coef"], path["intercept"], strict=True):
         np.testing.assert_allclose(coef, tight(C).fit(X, y).coef_, atol=1e-6)
@@ -56,35 +58,35 @@ def test_cv_scores_the_folds_as_scikit_learn_does_and_refits_the_best():
     assert float(chosen.split()[1]) == fit["C"]
 
 
+def test_a_column_gives_the_folds_and_each_learns_its_own_means():
+    folds = np.arange(150) % 3
+    holed = X.assign(petal_width=X["petal_width"].mask((folds == 0) & (y == "virginica")))
+    holed.iloc[1, 3] = np.nan
+    holed.assign(site=np.array(["a", "b", "c"])[folds], species=y).to_csv("data.csv", index=False)
+    fit = report("cv", "data.csv", "--fold", "site", "--Cs", 1, "--tol", 1e-13)
+    model = make_pipeline(SimpleImputer(add_indicator=True), tight(1))
+    losses = -cross_val_score(model, holed, y, cv=PredefinedSplit(folds), scoring="neg_log_loss")
+    assert fit["terms"] == [*X, "petal_width[NA]"]
+    assert np.ravel(fit["cv_scores"]) == pytest.approx(losses, rel=1e-5)
+
+
+def test_a_level_that_a_fold_lacks_keeps_its_penalty_factor():
+    FRAME.assign(g=["rare"] + ["common"] * 149).to_csv("data.csv", index=False)
+    flags = ["--target", "species", "--Cs", 0.001, "--penalty", "l1"]
+    fit = report("cv", "data.csv", *flags, "--penalty-factor", "sepal_width=0")
+    assert np.any(fit["coef"], axis=0).tolist() == [term == "sepal_width" for term in fit["terms"]]
+
+
 def test_folds_that_lack_a_class_get_a_warning():
-    done = run(
-        "cv",
-        IRIS,
-        "--Cs",
-        1,
-        "--folds",
-        3,
-        "--no-shuffle",
-        "--no-stratify",
-        "--scoring",
-        "accuracy",
-        "--json",
-    )
+    folds = ["--folds", 3, "--no-shuffle", "--no-stratify"]
+    done = run("cv", IRIS, "--Cs", 1, *folds, "--scoring", "accuracy", "--json")
     assert json.loads(done.stdout)["cv_scores"] == [[0], [0], [0]]
     assert "setosa" in done.stderr
 
 
 def test_racers_start_from_zero_and_are_measured_against_the_optimum():
-    race = report(
-        "compare",
-        IRIS,
-        "--solvers",
-        "lbfgs,newton-cg,gd",
-        "--max-iter",
-        100,
-        "--trace",
-        "trace.csv",
-    )
+    flags = ["--solvers", "lbfgs,newton-cg,gd", "--max-iter", 100]
+    race = report("compare", IRIS, *flags, "--trace", "trace.csv")
     model = tight(1).fit(X, y)
     loss = -model.predict_log_proba(X)[np.arange(150), pd.factorize(y)[0]].sum()
     optimum = (loss + (model.coef_**2).sum() / 2) / 150

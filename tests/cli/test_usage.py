@@ -10,17 +10,8 @@ import pytest
 from .command import IRIS, ROOT, refusal, report, run
 
 COMMANDS = ["fit", "predict", "score", "cv", "path", "summary", "compare", "plot", "info", "help"]
-KINDS = [
-    "sigmoid",
-    "curve",
-    "boundary",
-    "convergence",
-    "path",
-    "cv",
-    "roc",
-    "calibration",
-    "confusion",
-]
+KINDS = ["sigmoid", "curve", "boundary", "convergence", "path", "cv"]
+KINDS += ["roc", "calibration", "confusion"]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +42,13 @@ KINDS = [
         ("fit DATA --test-size 2.5", "share below 1"),
         ("fit DATA --test-size 150", "leaves none"),
         ("fit DATA --test-size 0.2 --test DATA", "not both"),
+        ("fit DATA --stratify", "needs --test-size"),
+        ("fit DATA --batch-size 10", "needs --solver sgd"),
+        ("fit DATA --threshold 0.3", "needs two classes"),
+        ("fit DATA --lower petal_widht=0", "did you mean petal_width?"),
+        ("fit DATA --lower petal_width=low", "not NAME=NUMBER"),
+        ("fit DATA --penalty-factor 1,2", "--penalty-factor has 2 values"),
+        ("cv DATA --fold 1 --folds 3", "give only one"),
         ("compare DATA --repeats 1.5", "whole number"),
         ("compare DATA --solvers lbfgs,adam", "adam"),
     ],

@@ -11,8 +11,6 @@
 
 enum { SHOWN_CLASSES = 12, COEFFICIENT_COLUMNS = 4 };
 
-static double terms_to_list(const cli_job *job) { return cli_positive(job->args, "top", 1e5); }
-
 void cli_run_fit(cli_job *job)
 {
     const char *start = cli_given(job->args, "warm_start");
@@ -27,7 +25,8 @@ void cli_run_cv(cli_job *job)
 {
     cli_read_data(job);
     const slg_array fold_ids = cli_entry(job->input.report, "fold_ids");
-    if (fold_ids.ptr) cli_check(slg_options_set_array(job->options, "fold_ids", fold_ids, &cli_error));
+    if (fold_ids.ptr)
+        cli_check(slg_options_set_array(job->options, "fold_ids", fold_ids, &cli_error));
     cli_show_fitting(job, "Cross-validating");
     cli_check(slg_cross_validate(job->input.data, job->options, slg_design_folds(job->input.design),
                                  &job->model, &cli_error));
@@ -77,17 +76,18 @@ static const char *penalty_phrase(const cli_args *args, const slg_report *fit)
 
 static void print_model(const cli_job *job, const slg_report *fit)
 {
-    const char *outcome =
-        slg_report_number(fit, "converged") == 1
-            ? "converged"
-            : cli_text("did NOT converge (%s)", slg_report_text(fit, "status"));
+    const char *outcome = slg_report_number(fit, "converged") == 1
+                              ? "converged"
+                              : cli_text("did NOT converge (%s)", slg_report_text(fit, "status"));
     (void)putchar('\n');
     cli_print_field("Model", model_phrase(fit));
     cli_print_field("Penalty", penalty_phrase(job->args, fit));
-    cli_print_field("Solver", cli_text("%s %s in %s, %s", slg_report_text(fit, "solver"), outcome,
-                           cli_counted(slg_report_number(fit, "iterations"), "iteration"),
-                           cli_duration(slg_report_number(fit, "seconds"))));
-    cli_print_field("Objective", cli_text("%.7g", slg_report_number(fit, "objective")));
+    cli_print_field("Solver",
+                    cli_text("%s %s in %s, %s", slg_report_text(fit, "solver"), outcome,
+                             cli_counted(slg_report_number(fit, "iterations"), "iteration"),
+                             cli_duration(slg_report_number(fit, "seconds"))));
+    const double objective = slg_report_number(fit, "objective"); /* an average of fits has none */
+    if (!isnan(objective)) cli_print_field("Objective", cli_text("%.7g", objective));
 }
 
 static void print_cv(const cli_job *job, const slg_report *fit)
@@ -131,7 +131,7 @@ static void print_terms(cli_job *job, const slg_report *fit)
     const cli_names rows = cli_coefficient_rows(fit, slg_report_text(fit, "kind"));
     const bool all_rows = rows.count <= COEFFICIENT_COLUMNS;
     const double *strengths = cli_strengths(job, cli_term_moments(job).deviations);
-    const int most = (int)fmin(terms_to_list(job), (double)coef.cols);
+    const int most = (int)fmin(cli_positive(job->args, "top", CLI_MAX_LISTED_TERMS), (double)coef.cols);
     int64_t *best = cli_alloc(most, sizeof *best);
     const int shown = cli_largest(strengths, coef.cols, most, best);
 
@@ -159,9 +159,9 @@ static void print_report(cli_job *job, const slg_report *train, const slg_report
     const slg_report *fit = slg_model_report(job->model);
     cli_print_input(&job->input);
     if (job->test.table) {
-(void)putchar('\n');
-cli_print_input(&job->test);
-}
+        (void)putchar('\n');
+        cli_print_input(&job->test);
+    }
     if (cli_numbers(fit, "cv_mean")) print_cv(job, fit);
     print_model(job, fit);
     cli_print_scores(2, (const char *[]){"train", "test"}, (const slg_report *[]){train, test});
@@ -218,14 +218,12 @@ static int finish(cli_job *job)
 
 int cli_fit(cli_job *job)
 {
-    (void)terms_to_list(job); /* fails before the work */
     cli_run_fit(job);
     return finish(job);
 }
 
 int cli_cv(cli_job *job)
 {
-    (void)terms_to_list(job);
     cli_run_cv(job);
     return finish(job);
 }

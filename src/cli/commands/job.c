@@ -1,5 +1,6 @@
 #include "commands/job.h"
 
+#include "commands/conflicts.h"
 #include "commands/outputs.h"
 #include "commands/per_term.h"
 #include "output/progress.h"
@@ -82,31 +83,12 @@ static slg_reader *new_reader(const cli_job *job, const char *labels)
     return reader;
 }
 
-static void check_held_out_flags(const cli_args *args)
-{
-    const bool has_file = cli_given(args, "test");
-    const double size = cli_positive(args, "test_size", INFINITY);
-    if (size > 1 && size != floor(size))
-        cli_fail(CLI_USAGE, "--test-size is %g; it must be a share below 1, or a number of rows",
-                 size);
-    if (has_file && !isnan(size)) cli_fail(CLI_USAGE, "give --test or --test-size, not both");
-    if (has_file && cli_given(args, "labels") && !cli_given(args, "test_labels"))
-        cli_fail(CLI_USAGE,
-                 "--labels has the training targets; give those of --test with --test-labels");
-    if (cli_on(args, "stratify") && isnan(size) && !cli_has_word(args->command->takes, "cv"))
-        cli_fail(CLI_USAGE, "--stratify needs --test-size");
-    if (!has_file && cli_given(args, "test_labels"))
-        cli_fail(CLI_USAGE, "--test-labels needs --test");
-}
-
 void cli_job_start(cli_job *job, const cli_args *args, const cli_ranks *ranks)
 {
     *job = (cli_job){.args = args, .ranks = ranks, .options = cli_new_options(args, NULL)};
     if (strstr(args->command->operands, "DATA")) job->input.reader = new_reader(job, "labels");
     if (cli_given(args, "test")) job->test.reader = new_reader(job, "test_labels");
-    check_held_out_flags(args);
-    if (ranks && cli_given(args, "test_size"))
-        cli_fail(CLI_USAGE, "--test-size does not work across ranks; give a file to --test");
+    cli_check_flags(job);
     if (ranks) cli_check(ranks->attach(ranks->context, job->options, &cli_error));
     if (cli_is_leader()) cli_check_outputs(args);
 
@@ -138,8 +120,7 @@ void cli_load_model(cli_job *job)
     cli_check(slg_model_load(job->args->operands[0], &job->model, &cli_error));
     const double threshold = number_or(job->args, "threshold", NAN);
     if (isnan(threshold)) return;
-    if (cli_length(cli_entry(slg_model_report(job->model), "classes")) != 2)
-        cli_fail(CLI_USAGE, "--threshold needs a model of two classes");
+    cli_check_classes(job->args, slg_model_report(job->model));
     cli_check(
         slg_model_set(job->model, "threshold", slg_vector(&threshold, SLG_F64, 1), &cli_error));
 }
@@ -188,6 +169,21 @@ static void read_input(const cli_job *job, cli_input *input, const char *path,
     cli_sum_over_ranks(job, &input->rows, 1);
 }
 
+/* --reference names the baseline of the target, or of a column that has one. */
+static void apply_reference(const cli_job *job)
+{
+    const cli_args *args = job->args;
+    const double reference = slg_report_number(job->input.report, "reference_class");
+    if (cli_has_word(args->command->takes, "summary")) {
+        if (!isnan(reference))
+            cli_check(slg_options_set_number(job->options, "reference_class", reference, &cli_error));
+    } else if (!isnan(reference)) {
+        cli_notice("only summary has a reference class; to choose the positive one, use --positive");
+    } else if (!is_unpenalised(args) && !cli_given(args, "coding")) {
+        cli_notice("--reference has no effect: under a penalty every level has a term, unless you give --coding treatment");
+    }
+}
+
 void cli_read_data(cli_job *job)
 {
     const cli_args *args = job->args;
@@ -195,13 +191,8 @@ void cli_read_data(cli_job *job)
                job->model ? slg_model_report(job->model) : NULL);
     if (job->test.reader) read_input(job, &job->test, cli_given(args, "test"), job->input.report);
     cli_set_per_term(job, job->options);
-
-    const double reference = slg_report_number(job->input.report, "reference_class");
-    if (isnan(reference) || job->model) return;
-    cli_check(slg_options_set_number(job->options, "reference_class", reference, &cli_error));
-    if (!cli_has_word(args->command->takes, "summary"))
-        cli_notice(
-            "only summary has a reference class; to choose the positive one, use --positive");
+    cli_check_classes(args, job->input.report);
+    if (cli_given(args, "reference")) apply_reference(job);
 }
 
 const slg_data *cli_test_data(const cli_job *job)

@@ -7,6 +7,8 @@
 #include "output/text.h"
 #include "usage/args.h"
 
+enum { CLI_MAX_LISTED_TERMS = 100000 };
+
 typedef struct cli_input {
     const char *name; /* for messages */
     slg_reader *reader;

@@ -47,20 +47,25 @@ static const char *remark(const summary *s, int64_t k, int64_t j)
     return p < 0.001 ? "***" : p < 0.01 ? "**" : p < 0.05 ? "*" : "";
 }
 
+static const char *p_value(double p)
+{
+    return isnan(p) ? "-" : p < 1e-300 ? "< 1e-300" : cli_text("%#.3g", p);
+}
+
 static void print_class(const summary *s, int64_t k, double confidence)
 {
-    static const struct {
-        const char *name, *format;
-    } columns[] = {{"estimate", "%#.6g"},  {"std_error", "%#.6g"}, {"z", "%.3f"},
-                   {"p", "%#.3g"},         {"low", "%#.4g"},       {"high", "%#.4g"},
-                   {"odds_ratio", "%#.4g"}};
-    cli_table table = {.columns = 2 + CLI_COUNT(columns), .text_columns = 1, .ends_in_text = true};
+    cli_table table = {.columns = 9, .text_columns = 1, .ends_in_text = true};
     cli_headings(&table, cli_text("term|estimate|std. error|z|p|%g%%|%g%%|odds ratio|",
                                   50 * (1 - confidence), 50 * (1 + confidence)));
     for (int64_t j = 0; j < s->terms.count; j++) {
         cli_cell(&table, s->terms.items[j]);
-        for (size_t c = 0; c < CLI_COUNT(columns); c++)
-            cli_number_cell(&table, columns[c].format, cell(s, columns[c].name, k, j));
+        cli_number_cell(&table, "%#.6g", cell(s, "estimate", k, j));
+        cli_number_cell(&table, "%#.6g", cell(s, "std_error", k, j));
+        cli_number_cell(&table, "%.3f", cell(s, "z", k, j));
+        cli_cell(&table, p_value(cell(s, "p", k, j)));
+        cli_number_cell(&table, "%#.4g", cell(s, "low", k, j));
+        cli_number_cell(&table, "%#.4g", cell(s, "high", k, j));
+        cli_number_cell(&table, "%.4g", cell(s, "odds_ratio", k, j));
         cli_cell(&table, remark(s, k, j));
     }
     printf("\nLog-odds of %s against %s\n", cli_printable(s->classes.items[k]),
@@ -90,8 +95,8 @@ static void print_fit(const slg_report *report)
     if (!isnan(slg_report_number(report, "lr_p"))) {
         cli_cell(&table, "likelihood-ratio test");
         cli_number_cell(&table, "%.4f", slg_report_number(report, "lr_statistic"));
-        cli_cell(&table, cli_text("on %g df, p = %.3g", slg_report_number(report, "lr_df"),
-                                  slg_report_number(report, "lr_p")));
+        cli_cell(&table, cli_text("on %g df; p %s", slg_report_number(report, "lr_df"),
+                                  p_value(slg_report_number(report, "lr_p"))));
     }
     printf("\nFit (%s; %s)\n", slg_report_text(report, "status"),
            cli_counted(slg_report_number(report, "iterations"), "iteration"));

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SIDE = 200, CELLS = SIDE * SIDE, MAX_OBSTACLES = 1000 };
+enum { SIDE = 200, CELLS = SIDE * SIDE, MAX_OBSTACLES = 1000, BISECTIONS = 8 };
 
 /* The model on a grid, row by row from the bottom left. */
 typedef struct plane {
@@ -82,33 +82,61 @@ static void draw_regions(const plane *g)
     cli_layer(g->figure, "%s with rgbimage", grid_source(g, colours));
 }
 
-/* How far class k leads the best of the others in a cell: 0 along the edge of its region. */
-static double lead(const plane *g, const double *scores, int64_t cell, int64_t k)
+/* A side of a cell whose ends are in different regions. */
+typedef struct crossing {
+    int cell;
+    int64_t inside; /* the class at `near` */
+    double near[2], far[2];
+} crossing;
+
+/* Lists the crossings cell by cell, if `found` is not NULL, and returns their number. */
+static int find_crossings(const plane *g, crossing *found)
 {
-    if (g->K == 2) {
-        const double threshold = slg_report_number(slg_model_report(g->slice->model), "threshold");
-        return log(threshold / (1 - threshold)) - scores[cell];
+    static const int corners[] = {0, 1, SIDE + 1, SIDE, 0};
+    int count = 0;
+    for (int cell = 0; cell < CELLS - SIDE; cell++)
+        for (int side = 0; side < 4 && cell % SIDE < SIDE - 1; side++) {
+            const int a = cell + corners[side], b = cell + corners[side + 1];
+            if (g->predicted[a] == g->predicted[b]) continue;
+            const double *near = g->points + 2 * a, *far = g->points + 2 * b;
+            if (found)
+                found[count] =
+                    (crossing){cell, g->predicted[a], {near[0], near[1]}, {far[0], far[1]}};
+            count++;
+        }
+    return count;
+}
+
+/* By bisection, which serves one-vs-one too: its scores jump, and cannot be interpolated. */
+static void narrow_crossings(const plane *g, crossing *crossings, int count)
+{
+    double *middles = cli_alloc(count, 2 * sizeof *middles);
+    for (int step = 0; step < BISECTIONS; step++) {
+        for (int i = 0; i < 2 * count; i++)
+            middles[i] = (crossings[i / 2].near[i % 2] + crossings[i / 2].far[i % 2]) / 2;
+        const int64_t *classes = cli_slice_classes(g->slice, middles, count);
+        for (int i = 0; i < count; i++) {
+            crossing *c = &crossings[i];
+            memcpy(classes[i] == c->inside ? c->near : c->far, middles + 2 * i, sizeof c->near);
+        }
     }
-    double rival = -INFINITY;
-    for (int64_t other = 0; other < g->K; other++)
-        if (other != k) rival = fmax(rival, scores[cell * g->K + other]);
-    return scores[cell * g->K + k] - rival;
 }
 
 static void draw_boundaries(const plane *g)
 {
-    const double *scores =
-        cli_slice_at(g->slice, g->points, CELLS, SLG_SCORES, g->K == 2 ? 1 : g->K);
-    double *leads = cli_alloc(CELLS, sizeof *leads);
-    const char *title = "title 'boundary'";
-    for (int64_t k = 0; k + 1 < g->K; k++) { /* the last region has no edge of its own */
-        int64_t area = 0;
-        for (int i = 0; i < CELLS; i++) area += (leads[i] = lead(g, scores, i, k)) > 0;
-        if (area == 0 || area == CELLS) continue;
-        cli_layer(g->figure, "%s using 1:2 with lines linewidth 1.5 linecolor '#333333' %s",
-                  contour_block(g, leads, "0"), title);
-        title = "";
+    const int count = find_crossings(g, NULL);
+    if (count == 0) return;
+    crossing *crossings = cli_alloc(count, sizeof *crossings);
+    (void)find_crossings(g, crossings);
+    narrow_crossings(g, crossings, count);
+
+    const char *block = cli_block(g->figure);
+    for (int i = 0; i < count; i++) { /* a line through the crossings of each cell */
+        if (i > 0 && crossings[i].cell != crossings[i - 1].cell) cli_block_row(g->figure, 0, NULL);
+        cli_block_row(g->figure, 2, crossings[i].near);
     }
+    cli_block_end(g->figure);
+    cli_layer(g->figure, "%s with lines linewidth 1.5 linecolor '#333333' title 'boundary'", block);
 }
 
 /* ---- Contours ---- */
@@ -146,10 +174,9 @@ static bool label_contour(plane *g, int64_t k, const double *p, double level)
     memcpy(g->obstacles[g->obstacle_count++], at, sizeof at);
     cli_send(g->figure,
              "set label '%g' at %.17g, %.17g center rotate by %.0f front boxed font ',8' "
- "textcolor '#%06X'", level,
-             position(&g->slice->axes[0], at[0]), position(&g->slice->axes[1], at[1]),
- contour_angle(p + (int)at[1] * SIDE + (int)at[0]),
-             cli_colour(k, 0) / 2 & 0x7F7F7F);
+             "textcolor '#%06X'",
+             level, position(&g->slice->axes[0], at[0]), position(&g->slice->axes[1], at[1]),
+             contour_angle(p + (int)at[1] * SIDE + (int)at[0]), cli_colour(k, 0) / 2 & 0x7F7F7F);
     return true;
 }
 

@@ -211,9 +211,11 @@ void cli_layer(cli_figure *figure, const char *format, ...)
 
 unsigned cli_colour(int64_t k, double white)
 {
-    /* Okabe and Ito's palette for colour-blind readers, with grey for its faint yellow. */
+    /* For colour-blind readers: Okabe and Ito's palette, with grey for its faint yellow, and then
+     * four of Paul Tol's muted one. */
     static const unsigned palette[CLI_COLOURS] = {0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7,
-                                                  0xD55E00, 0x56B4E9, 0x000000, 0x999999};
+                                                  0xD55E00, 0x56B4E9, 0x000000, 0x999999,
+                                                  0x882255, 0x999933, 0x332288, 0x44AA99};
     unsigned mixed = 0;
     for (int shift = 0; shift < 24; shift += 8) {
         const unsigned channel = palette[k % CLI_COLOURS] >> shift & 0xFF;

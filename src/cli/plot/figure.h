@@ -48,9 +48,9 @@ void cli_block_end(cli_figure *figure);
 CLI_PRINTF(2) void cli_layer(cli_figure *figure, const char *format, ...);
 
 /* Series k as 0xRRGGBB, mixed with this share of white. */
-enum { CLI_COLOURS = 8 };
+enum { CLI_COLOURS = 12 };
 unsigned cli_colour(int64_t k, double white);
-/* The colour, dashes and marker of series k, which together tell 40 series apart. */
+/* The colour, dashes and marker of series k, which together tell 60 series apart. */
 const char *cli_line_style(int64_t k);
 const char *cli_point_style(int64_t k);
 

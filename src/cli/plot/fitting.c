@@ -10,7 +10,7 @@
 #define C_AXIS "C (weaker penalty to the right)"
 
 enum { HISTORY_SECONDS = 1, HISTORY_OBJECTIVE = 4 }; /* columns, in the order of slg_progress */
-enum { MAX_PATH_LINES = 300, MAX_MARKED_POINTS = 40 };
+enum { MAX_PATH_LINES = 300, NAMED_PATH_LINES = 7, MAX_MARKED_POINTS = 40 };
 
 typedef struct range {
     double low, high;
@@ -101,7 +101,7 @@ int cli_plot_path(cli_job *job)
     }
     int64_t best[MAX_PATH_LINES];
     const int lines = cli_largest(strengths, coef.cols, MAX_PATH_LINES, best),
-              named = CLI_COLOURS - 1;
+              named = NAMED_PATH_LINES;
 
     draw_C_axis(&figure, path, "Coefficient × standard deviation");
     cli_layer(&figure, "0 with lines linewidth 0.8 linecolor '#333333'");
