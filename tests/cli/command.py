@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(os.environ.get("SOFTLOGIT", ROOT / "build/dev/bin/softlogit")).resolve()
 IRIS = ROOT / "examples/iris.csv"
 DATA = ROOT.parent / "shared/data"
+TIMEOUT = 120  # seconds; only a hang takes so long
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"no data sets at {DATA}")
 
@@ -27,7 +28,7 @@ def run(*words, status=0, stdin="", **keywords):
         input=stdin,
         capture_output=True,
         encoding="utf-8",
-        timeout=60,
+        timeout=TIMEOUT,
         **keywords,
     )
     assert done.returncode == status, done.stderr

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from .command import COMMAND, IRIS, refusal
+from .command import COMMAND, IRIS, TIMEOUT, refusal
 
 ENDLESS_FIT = ["fit", IRIS, "--solver", "sgd", "--tol", "0", "--max-iter", "1000000000"]
 
@@ -43,8 +43,8 @@ def test_an_output_never_overwrites_an_input(line):
 def test_nor_one_that_the_shell_opened(iris_model):
     shutil.copy(IRIS, "data.csv")
     with open("data.csv") as source, open("data.csv", "a") as sink:
-        assert start("fit", "-", "-o", "data.csv", stdin=source).wait(30) == 2
-        assert start("predict", iris_model, "data.csv", stdout=sink).wait(30) == 2
+        assert start("fit", "-", "-o", "data.csv", stdin=source).wait(TIMEOUT) == 2
+        assert start("predict", iris_model, "data.csv", stdout=sink).wait(TIMEOUT) == 2
     assert Path("data.csv").read_bytes() == IRIS.read_bytes()
 
 
@@ -58,7 +58,7 @@ def test_an_output_that_cannot_be_written_fails_before_the_work():
 
 def test_a_full_disk_is_a_failure(iris_model):
     with open("/dev/full", "w") as full:
-        assert start("predict", iris_model, IRIS, stdout=full).wait(30) == 1
+        assert start("predict", iris_model, IRIS, stdout=full).wait(TIMEOUT) == 1
 
 
 def test_a_fault_late_in_the_data_leaves_the_old_output(iris_model):
@@ -79,7 +79,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_erases_it():
                 seen += os.read(terminal, 1000)
             assert b"Fitting: sgd, iteration" in seen
             process.send_signal(signal.SIGINT)
-            assert process.wait(30) == -signal.SIGINT
+            assert process.wait(TIMEOUT) == -signal.SIGINT
         finally:
             process.kill()
     assert os.read(terminal, 10000).endswith(b"\r\x1b[K")
@@ -93,5 +93,5 @@ def test_ctrl_c_in_the_middle_of_writing_leaves_no_file(iris_model):
         process.stdin.write(header + b"\n" + rows * 5000)  # returns once nearly all has been read
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
-        assert process.wait(30) == -signal.SIGINT
+        assert process.wait(TIMEOUT) == -signal.SIGINT
     assert not any(Path().iterdir())

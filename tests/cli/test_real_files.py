@@ -77,8 +77,8 @@ def check_fit(words, terms, y):
 
     # An L2 fit lies in the span of the centred rows, which is small and well conditioned.
     X = terms[fit["terms"]].to_numpy()
-    # One file has a lone 1.2e10, too much for the reference. At 1e6 the penalty is still slight.
-    shrink = 1e6 / np.maximum(abs(X).max(axis=0), 1e6)
+    # One file has a lone 1.2e10, too much for the reference. At 1e5 the penalty is still slight.
+    shrink = 1e5 / np.maximum(abs(X).max(axis=0), 1e5)
     mean = X.mean(axis=0)
     centred = (X - mean) * shrink
     basis = orth(centred.T).T

@@ -7,6 +7,7 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct block {
     struct block *next;
@@ -29,10 +30,20 @@ static void die_of(int number)
     (void)raise(number);
 }
 
+static void on_alarm(int unused)
+{
+    (void)unused;
+    die_of(pending_signal);
+}
+
+/* While a file is open, the work gets a second to notice and discard it. It may never do so if the
+ * signal came just before a read from an idle pipe. */
 static void on_signal(int number)
 {
-    if (writing) pending_signal = number;
-    else die_of(number);
+    if (!writing || pending_signal) die_of(number);
+    pending_signal = number;
+    (void)signal(SIGALRM, on_alarm);
+    (void)alarm(1);
 }
 
 static void catch_signal(int number)

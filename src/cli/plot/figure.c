@@ -31,10 +31,10 @@ static const char *terminal_for(const char *path, double width, double height)
             "pngcairo size %.0f,%.0f font 'sans,10' fontscale 2 linewidth 2 pointscale 2",
             200 * width, 200 * height);
     if (strcasecmp(ending, ".svg") == 0)
-        return cli_text("svg size %.0f,%.0f font 'sans-serif,13'", 100 * width, 100 * height);
+        return cli_text("svg size %.0f,%.0f font 'sans-serif,10' fontscale 1.3", 100 * width, 100 * height);
     if (strcasecmp(ending, ".pdf") == 0)
         return cli_text(
-            "pdfcairo size %g,%g font 'sans,10' fontscale 0.72 linewidth 1.2 pointscale 0.7", width,
+            "pdfcairo size %g,%g font 'sans,10' fontscale 0.72 linewidth 1.2 pointscale 0.8", width,
             height);
     cli_fail(CLI_USAGE, "the name %s must end in .png, .svg or .pdf", path);
 }
@@ -68,7 +68,7 @@ cli_figure cli_figure_begin(const cli_args *args, double width, double height)
 {
     cli_figure figure = {
         .path = cli_given(args, "output"), .width = width, .height = height, .layers = ""};
-    (void)terminal_for(figure.path, width, height);
+    const char *terminal = terminal_for(figure.path, width, height);
     start_gnuplot(&figure);
     cli_send(&figure, "set encoding utf8\nset minussign\n"
                       "set border 3 front linewidth 0.8 linecolor '#333333'\n"
@@ -77,6 +77,8 @@ cli_figure cli_figure_begin(const cli_args *args, double width, double height)
                       "set grid back linetype 1 linewidth 0.6 linecolor '#E8E8E8'\n"
                       "set key outside right top Left reverse samplen 2 spacing 1.3 noautotitle\n"
                       "set style textbox opaque noborder margins 0.6,0.2");
+    /* The SVG terminal has no pointscale. */
+    cli_send(&figure, "marker = %g", strncmp(terminal, "svg", 3) == 0 ? 0.62 : 1);
     if (cli_given(args, "title"))
         cli_send(&figure, "set title %s", cli_quote(cli_given(args, "title")));
     return figure;
@@ -234,5 +236,5 @@ const char *cli_point_style(int64_t k)
 {
     static const int markers[] = {7, 5, 9, 13, 11}; /* circle, square, triangle, diamond, wedge */
     static const double sizes[] = {0.8, 0.7, 1, 0.95, 1}; /* for about equal areas */
-    return cli_text("pointtype %d pointsize %g", markers[k % 5], sizes[k % 5]);
+    return cli_text("pointtype %d pointsize %g * marker", markers[k % 5], sizes[k % 5]);
 }
