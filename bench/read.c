@@ -1,6 +1,6 @@
 /* Times the reading and encoding of a data file: read FILE [SETTING=VALUE ...].
- * Prints seconds, rows, terms and the peak resident size in bytes. read.py compares it with peers.
- */
+ * Prints seconds, rows, terms and the peak resident size in bytes. read --model FILE prints the
+ * seconds to load a model and to save it again. read.py compares both with peers. */
 #include <softlogit_io.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,9 +25,24 @@ static long peak_bytes(void)
     return kilobytes * 1024;
 }
 
+static int time_model(const char *path)
+{
+    slg_error err;
+    slg_model *model = NULL;
+    const double start = now();
+    slg_status status = slg_model_load(path, &model, &err);
+    const double loaded = now();
+    if (status == SLG_OK) status = slg_model_save(model, path, &err);
+    if (status == SLG_OK) printf("%.6f %.6f\n", loaded - start, now() - loaded);
+    else (void)fprintf(stderr, "%s\n", err.message);
+    slg_model_free(model);
+    return status != SLG_OK;
+}
+
 int main(int argc, char **argv)
 {
-    slg_error err = {"usage: read FILE [SETTING=VALUE ...]"};
+    if (argc == 3 && strcmp(argv[1], "--model") == 0) return time_model(argv[2]);
+    slg_error err = {"usage: read FILE [SETTING=VALUE ...], or read --model FILE"};
     slg_reader *reader = NULL;
     slg_table *table = NULL;
     slg_design *design = NULL;

@@ -1,14 +1,18 @@
-"""Compare the readers with pandas, polars and scikit-learn on seeded files.
+"""Compare the readers and the model file with their peers, on seeded files.
 
-    python bench/read.py build/dev/bin/bench_read FOLDER [CASE ...]
+    python bench/read.py build/dev/bin FOLDER [CASE ...]
 
 The files are written to FOLDER once. Times are the best of the runs, from the page cache.
 """
 
 import argparse
+import base64
+import json
+import pickle
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,45 +48,106 @@ def libsvm_block() -> str:
 
 HEADER = ",".join(f"f{j}" for j in range(COLUMNS)) + ",label\n"
 CSV_PEERS = {"pandas": pd.read_csv, "polars": pl.read_csv}
-CASES: dict[str, tuple[str, Callable[[], str], float, dict[str, Callable[[str], object]]]] = {
+FILES: dict[str, tuple[str, Callable[[], str], float, dict[str, Callable[[str], object]]]] = {
     "short.csv": (HEADER, lambda: csv_block(6), 500e6, CSV_PEERS),
     "full.csv": (HEADER, lambda: csv_block(17), 500e6, CSV_PEERS),
     "text.svm": ("", libsvm_block, 200e6, {"scikit-learn": load_svmlight_file}),
 }
 
 
-def write(path: Path, header: str, block: str, size: float) -> None:
-    with path.open("w") as file:
-        file.write(header)
-        for _ in range(round(size / len(block))):
-            file.write(block)
+# Rows and columns of the coefficients, and the share that is not zero.
+MODELS = [(3, 4, 1.0), (10, 784, 1.0), (1, 50_000, 1.0), (100, 100_000, 1.0), (1, 50_000_000, 1e-3)]
 
 
-def seconds(read: Callable[[str], object], path: Path) -> float:
-    start = time.perf_counter()
-    read(str(path))
-    return time.perf_counter() - start
+def made(path: Path) -> Path:
+    if not path.exists():
+        header, make_block, size, _ = FILES[path.name]
+        block = make_block()
+        with path.open("w") as file:
+            file.write(header)
+            for _ in range(round(size / len(block))):
+                file.write(block)
+    return path
+
+
+def seconds(work: Callable[[], object], runs: int) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def figures(command: list[str | Path], runs: int) -> list[float]:
+    """The least of each number that the command prints."""
+    outputs = [subprocess.check_output(command).split() for _ in range(runs)]
+    return [min(map(float, column)) for column in zip(*outputs, strict=True)]
+
+
+def compare_reading(programs: Path, path: Path, runs: int) -> None:
+    ours, rows, terms, peak = figures([programs / "bench_read", path], max(runs, 3))
+    print(f"{path.name}: {path.stat().st_size / 1e6:.0f} MB, {rows:.0f} x {terms:.0f}")
+    share = f", {peak / (8 * rows * terms):.2f} times the matrix" if path.suffix == ".csv" else ""
+    print(f"  softlogit {ours:.3f} s, peak {peak / 1e6:.0f} MB{share}")
+    for peer, read in FILES[path.name][3].items():
+        theirs = seconds(partial(read, str(path)), runs)
+        print(f"  {peer} {theirs:.3f} s, {theirs / ours:.1f} times as long")
+
+
+def compare_fitting(programs: Path, path: Path, runs: int) -> None:
+    """Whole processes with their default tolerances, each writing its model."""
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+    model = path.with_suffix(".model")
+    ours = seconds(lambda: run([programs / "softlogit", "fit", path, "-o", model]), max(runs, 3))
+    theirs = seconds(lambda: run(["liblinear-train", "-s", "0", path, model]), runs)
+    print(f"fit {path.name}:\n  softlogit {ours:.3f} s")
+    print(f"  liblinear-train {theirs:.3f} s, {theirs / ours:.1f} times as long")
+
+
+def compare_models(programs: Path, path: Path, runs: int) -> None:
+    """Beside a pickle of the coefficients alone, which is neither checked nor synced to disk."""
+    rng = np.random.default_rng(0)
+    for rows, cols, share in MODELS:
+        coef = np.zeros(rows * cols, "<f8")
+        coef[:: round(1 / share)] = rng.standard_normal(round(coef.size * share))
+        stored = np.flatnonzero(coef)
+        parts = {"indices": stored.astype("<f8"), "values": coef[stored]}
+        entries = {
+            "kind": "binary" if rows == 1 else "multinomial",
+            "classes": list(range(max(rows, 2))),
+            "coef": {"shape": [rows, cols]}
+            | {name: base64.b64encode(x.tobytes()).decode() for name, x in parts.items()},
+            "intercept": [0] * rows,
+        }
+        path.write_text(json.dumps({"format": "softlogit model", "version": 1, "entries": entries}))
+        command: list[str | Path] = [programs / "bench_read", "--model", path]
+        figures(command, 1)  # saves it in the library's own form
+        load, save = figures(command, max(runs, 3))
+        size = path.stat().st_size
+        start = time.perf_counter()
+        path.write_bytes(pickle.dumps(coef))
+        dump = time.perf_counter() - start
+        unpickle = seconds(lambda: pickle.loads(path.read_bytes()), runs)
+        print(f"model {rows} x {cols}, {len(stored)} not zero: {size / 1e3:.1f} kB")
+        print(f"  softlogit load {1e3 * load:.2f} ms, save {1e3 * save:.2f} ms")
+        print(f"  pickle load {1e3 * unpickle:.2f} ms, save {1e3 * dump:.2f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program")
+    parser.add_argument("programs", type=Path, help="the folder of bench_read and softlogit")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("cases", nargs="*", default=[*FILES, "fit", "models"])
+    parser.add_argument("--runs", type=int, default=3, help="of each peer")
     args = parser.parse_args()
-    for name in args.cases:
-        header, block, size, peers = CASES[name]
-        path = args.folder / name
-        if not path.exists():
-            write(path, header, block(), size)
-        outputs = (subprocess.check_output([args.program, path]) for _ in range(args.runs))
-        ours, rows, terms, peak = min([float(x) for x in output.split()] for output in outputs)
-        print(f"{name}: {path.stat().st_size / 1e6:.0f} MB, {rows:.0f} x {terms:.0f}")
-        print(f"  softlogit {ours:.3f} s, peak {peak / 1e6:.0f} MB")
-        for peer, read in peers.items():
-            theirs = min(seconds(read, path) for _ in range(args.runs))
-            print(f"  {peer} {theirs:.3f} s, {theirs / ours:.1f} times as long")
+    for case in args.cases:
+        if case == "models":
+            compare_models(args.programs, args.folder / "model.json", args.runs)
+        elif case == "fit":
+            compare_fitting(args.programs, made(args.folder / "text.svm"), args.runs)
+        else:
+            compare_reading(args.programs, made(args.folder / case), args.runs)
 
 
 if __name__ == "__main__":

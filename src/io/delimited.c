@@ -6,6 +6,8 @@
 #include "io/runs.h"
 #include "io/table.h"
 
+enum { SHORTEST_RUN = 4, MOST_DECLINED = 3, RETRY = 64 };
+
 typedef struct new_word {
     slg_cell cell;
     slg_column *column;
@@ -90,19 +92,20 @@ static slg_status read_record(const parser *p, part *out, slg_runs *runs, slg_cu
     const size_t width = table->dialect.width, line = cursor->line, kept_size = out->kept_text.size;
     const char *start = cursor->at, *surplus = NULL, decimal = table->dialect.decimal;
     double *row = out->cells + out->rows * slg_stride(table);
-    size_t j = 0, declined = 0; /* runs are given up in a record that does not suit them */
+    size_t j = 0,
+           declined = 0; /* where runs do not suit a record, they are tried only now and then */
 
     for (bool last = false; !last; j++) {
-        const size_t run =
-            j < width && p->run_lengths[j] > 1 && declined < 3
-                ? slg_read_run(runs, cursor, &row[p->number_slots[j]], p->run_lengths[j], &last)
-                : 0;
-        if (run > 0) {
-            j += run - 1;
-            declined -= declined > 0 && run > 3;
-            continue;
+        if (j < width && p->run_lengths[j] >= SHORTEST_RUN &&
+            (declined < MOST_DECLINED || j % RETRY == 0)) {
+            const size_t run =
+                slg_read_run(runs, cursor, &row[p->number_slots[j]], p->run_lengths[j], &last);
+            declined = run >= SHORTEST_RUN ? 0 : declined + 1;
+            if (run > 0) {
+                j += run - 1;
+                continue;
+            }
         }
-        declined += j < width && p->run_lengths[j] > 1;
         if (j < width && p->number_slots[j] != SLG_NONE) {
             const char *at = slg_skip_padding(cursor->at, cursor->separator);
             at = slg_scan_number(at, cursor->end, decimal, &row[p->number_slots[j]]);

@@ -1,4 +1,5 @@
 /* A table as the engine's data: whole, split, or fold by fold. */
+#include "core/parallel.h"
 #include "io/notes.h"
 
 #include <stdlib.h>
@@ -76,7 +77,10 @@ static slg_status make_fold(void *context, slg_array train_rows, slg_array test_
     *fold = NULL;
     if (!design) return slg_out_of_memory(err);
     design->table = whole->table;
+    fenv_t host;
+    slg_hold_environment(&host);
     const slg_status status = encode(design, train_rows, test_rows, whole, err);
+    slg_restore_environment(&host);
     if (status != SLG_OK) {
         slg_design_free(design);
         return status;
@@ -137,8 +141,11 @@ slg_status slg_table_encode(const slg_table *table, slg_array train_rows, slg_ar
     if (!design) return slg_out_of_memory(err);
     design->table = table;
     design->folds = (slg_folds){.make = make_fold, .release = release_fold, .context = design};
+    fenv_t host;
+    slg_hold_environment(&host);
     slg_status status = encode(design, train_rows, test_rows, NULL, err);
     if (status == SLG_OK) status = describe(design, err);
+    slg_restore_environment(&host);
     if (status == SLG_OK) *out = design;
     else slg_design_free(design);
     return status;

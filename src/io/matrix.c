@@ -1,5 +1,7 @@
 #include "io/matrix.h"
 
+#include "core/parallel.h"
+
 enum { FEWEST_SPARSE_TERMS = 64, SPARSE_GAIN = 4 };
 static const size_t BASELINE = SLG_NONE - 1; /* as the term of a word; SLG_NONE is an unseen one */
 
@@ -58,7 +60,7 @@ static size_t encode_row(const builder *b, const double *row, int32_t *terms, do
             count += values[count] != 0 && !isnan(values[count]);
         } else if (!missing) {
             one = c->term_of[slg_word_in(cell)];
-            c->unseen->count += one == SLG_NONE;
+            if (one == SLG_NONE) c->unseen->count++;
         }
         if (one >= BASELINE) continue;
         terms[count] = (int32_t)one;
@@ -67,18 +69,38 @@ static size_t encode_row(const builder *b, const double *row, int32_t *terms, do
     return count;
 }
 
+typedef struct filling {
+    const builder *builder;
+    size_t parts, room; /* each part has room for the terms and values of a row */
+    int32_t *terms;
+    double *values, *dense;
+} filling;
+
+static void fill_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const filling *f = context;
+    const builder *b = f->builder;
+    int32_t *terms = f->terms + part * f->room;
+    double *values = f->values + part * f->room;
+    const slg_range rows = slg_part(b->table->rows, 1, part, f->parts);
+    for (size_t i = rows.begin; i < rows.end; i++) {
+        const size_t count = encode_row(b, slg_row(b->table, i), terms, values);
+        for (size_t k = 0; k < count; k++) f->dense[i * b->encoding->terms + terms[k]] = values[k];
+    }
+}
+
 static slg_status build_dense(const builder *b, slg_matrix *matrix, slg_error *err)
 {
-    const size_t rows = b->table->rows, width = b->encoding->terms, most = 2 * b->encoding->count;
-    double *dense = slg_take(b->arena, rows, width * sizeof *dense),
-           *values = SLG_TAKE(b->arena, double, most);
-    int32_t *terms = SLG_TAKE(b->arena, int32_t, most);
+    enum { APART = 32 }; /* elements: the parts share no cache line */
+    const size_t rows = b->table->rows, width = b->encoding->terms;
+    filling f = {b, slg_parts_for(b->table, rows), .room = 2 * b->encoding->count + APART};
+    f.terms = SLG_TAKE(b->arena, int32_t, f.parts * f.room);
+    f.values = SLG_TAKE(b->arena, double, f.parts *f.room);
+    f.dense = slg_take(b->arena, rows, width * sizeof *f.dense);
     SLG_TRY(slg_arena_check(b->arena, err));
-    for (size_t i = 0; i < rows; i++) {
-        const size_t count = encode_row(b, slg_row(b->table, i), terms, values);
-        for (size_t k = 0; k < count; k++) dense[i * width + terms[k]] = values[k];
-    }
-    matrix->dense = slg_row_major(dense, SLG_F64, rows, width);
+    slg_parallel(slg_thread_budget(b->table->reader->threads), f.parts, fill_part, &f);
+    matrix->dense = slg_row_major(f.dense, SLG_F64, rows, width);
     return SLG_OK;
 }
 

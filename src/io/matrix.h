@@ -19,7 +19,7 @@ typedef struct slg_matrix { /* starts as {0} */
 
 /* The cells of one feature whose level the encoding does not know. */
 typedef struct slg_unseen {
-    size_t count;
+    _Atomic size_t count;
     char example[64];
 } slg_unseen;
 

@@ -1,4 +1,5 @@
 /* The model file: a model's report as JSON (docs/model-format.md). */
+#include "core/parallel.h"
 #include "io/json_array.h"
 #include "io/source.h"
 #include "io/text.h"
@@ -85,7 +86,10 @@ slg_status slg_model_save(const slg_model *model, const char *path, slg_error *e
     if (!model) return slg_fail(err, SLG_EINVAL, "model must not be NULL");
     slg_outfile *file = NULL;
     SLG_TRY(slg_outfile_open(path, &file, err));
+    fenv_t host;
+    slg_hold_environment(&host);
     slg_status status = write_model(slg_outfile_stream(file), slg_model_report(model), err);
+    slg_restore_environment(&host);
     if (status == SLG_OK) status = slg_outfile_commit(file, err);
     slg_outfile_free(file);
     return status;
@@ -179,8 +183,11 @@ slg_status slg_model_load(const char *path, slg_model **out, slg_error *err)
     slg_source source;
     json_t *root = NULL;
     slg_status status = slg_source_open(&source, path, slg_reader_or_defaults(NULL), err);
+    fenv_t host;
+    slg_hold_environment(&host);
     if (status == SLG_OK) status = parse(&source, &root, err);
     if (status == SLG_OK) status = build(root, source.name, out, err);
+    slg_restore_environment(&host);
     json_decref(root);
     slg_source_close(&source);
     return status;

@@ -76,12 +76,12 @@ static int compare_slots(const void *slot, const void *feature)
     return (wanted > found) - (wanted < found);
 }
 
-static enum slg_reason reason_for(const account *a, const slg_column *column)
+static bool is_unfit(const account *a, const slg_column *column)
 {
-    if (column->left_out || column->role != SLG_FEATURE) return column->left_out;
-    const bool encoded = bsearch(&column->slot, a->encoding->features, a->encoding->count,
-                                 sizeof(slg_feature), compare_slots);
-    return encoded ? SLG_IN_USE : SLG_UNFIT;
+    if (column->left_out || column->role != SLG_FEATURE) return false;
+    return a->encoding->count < slg_role_count(a->table, SLG_FEATURE) &&
+           !bsearch(&column->slot, a->encoding->features, a->encoding->count, sizeof(slg_feature),
+                    compare_slots);
 }
 
 static void describe_columns(account *a)
@@ -97,7 +97,7 @@ static void describe_columns(account *a)
     const slg_column *end = table->columns + table->dialect.width;
     for (enum slg_reason reason = SLG_ROW_NAMES; reason <= SLG_UNFIT; reason++) {
         for (const slg_column *column = table->columns; column < end; column++) {
-            if (reason_for(a, column) != reason) continue;
+            if (reason == SLG_UNFIT ? !is_unfit(a, column) : column->left_out != reason) continue;
             slg_dictionary_put(&a->left_out, column->name, 0);
             if (next_item(a))
                 slg_buffer_print(&a->list, "%s",

@@ -1,4 +1,5 @@
 /* A file to predict, a batch at a time. */
+#include "core/parallel.h"
 #include "io/notes.h"
 
 #include <stdlib.h>
@@ -38,7 +39,10 @@ slg_status slg_stream_open(const char *path, const slg_reader *reader, const slg
         return slg_fail(err, SLG_EINVAL, "path, like and out must not be NULL");
     slg_stream *stream = calloc(1, sizeof *stream);
     if (!stream) return slg_out_of_memory(err);
+    fenv_t host;
+    slg_hold_environment(&host);
     slg_status status = slg_table_open(path, reader, like, SLG_PREDICT, &stream->table, err);
+    slg_restore_environment(&host);
     if (status == SLG_OK) status = start(stream, err);
     if (status == SLG_OK) *out = stream;
     else slg_stream_free(stream);
@@ -85,7 +89,10 @@ slg_status slg_stream_next(slg_stream *stream, const slg_batch **batch, slg_erro
     if (stream->failed) return slg_fail(err, SLG_EINVAL, "the stream has failed before");
     slg_matrix_free(&stream->matrix);
     stream->batch = (slg_batch){0};
+    fenv_t host;
+    slg_hold_environment(&host);
     const slg_status status = advance(stream, err);
+    slg_restore_environment(&host);
     stream->failed = status != SLG_OK;
     if (status == SLG_OK) *batch = &stream->batch;
     return status;

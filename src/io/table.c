@@ -2,6 +2,7 @@
 #include "io/table.h"
 
 #include "core/numbers.h"
+#include "core/parallel.h"
 #include "io/bounds.h"
 #include "io/number.h"
 
@@ -234,11 +235,14 @@ slg_status slg_table_read(const char *path, const slg_reader *reader, const slg_
     reader = slg_reader_or_defaults(reader);
     slg_table *table = NULL;
     double *sums = NULL;
+    fenv_t host;
+    slg_hold_environment(&host);
     slg_status status =
         slg_ranks_agree(&reader->ranks, load(path, reader, like, &table, &sums, err), err);
     if (status == SLG_OK && sums) status = agree_on_indices(table, sums, err);
     if (status == SLG_OK && table && !needs_labels(table))
         status = slg_ranks_agree(&reader->ranks, settle(table, err), err);
+    slg_restore_environment(&host);
     if (status == SLG_OK) *out = table;
     else slg_table_free(table);
     return status;

@@ -6,6 +6,7 @@
 #ifndef SLG_IO_TABLE_H
 #define SLG_IO_TABLE_H
 
+#include "core/numbers.h"
 #include "io/dialect.h"
 #include "io/encoding.h"
 #include "io/npy.h"
@@ -60,10 +61,11 @@ typedef struct slg_column {
     bool spelled;     /* its numbers are read as words too, to keep their spelling */
     bool kept, dropped;
     enum slg_reason left_out;
-    bool has_lookalike;    /* another name differs from its own only in case or spacing */
-    const char *reference; /* the baseline level that a setting names */
-    slg_dictionary words;  /* tagged with their first line; once settled, the sorted levels */
-    size_t missing;        /* cells, in rows that have a target */
+    bool has_lookalike;     /* another name differs from its own only in case or spacing */
+    const char *reference;  /* the baseline level that a setting names */
+    slg_dictionary words;   /* tagged with their first line; once settled, the sorted levels */
+    const size_t *level_of; /* each word as it was read; NULL unless levels were learned */
+    size_t missing;         /* cells, in rows that have a target */
 } slg_column;
 
 /* What a column holds in some rows. */
@@ -146,6 +148,15 @@ static inline double *slg_walk(const slg_table *table, size_t row, size_t slot)
     double *cell = slg_row(table, row) + slot;
     if (row + AHEAD < table->rows) __builtin_prefetch(cell + AHEAD * slg_stride(table));
     return cell;
+}
+
+/* The parts of a parallel pass over some rows. They depend on the size alone, so that a sum over
+ * them is the same on any number of threads. */
+static inline size_t slg_parts_for(const slg_table *table, size_t rows)
+{
+    enum { MOST_PARTS = 64, CELLS_A_PART = 1 << 19 };
+    const size_t parts = rows * slg_stride(table) / CELLS_A_PART + 1;
+    return slg_min(slg_min(parts, MOST_PARTS), rows / MOST_PARTS + 1);
 }
 
 /* The table that holds the targets of `table`. */

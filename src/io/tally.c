@@ -2,8 +2,6 @@
 #include "core/parallel.h"
 #include "io/table.h"
 
-enum { MOST_PARTS = 16, CELLS_A_PART = 1 << 19 };
-
 typedef struct pass {
     const slg_table *table;
     slg_array rows;
@@ -18,7 +16,6 @@ static const double *row_of(const pass *p, size_t i)
     return slg_row(p->table, p->rows.ptr ? (size_t)slg_at(p->rows, i, 0) : i);
 }
 
-/* The parts depend on the size alone, so the means are the same on any number of threads. */
 static void sum_part(void *context, size_t part, int worker)
 {
     (void)worker;
@@ -57,8 +54,7 @@ slg_status slg_tally_rows(const slg_table *table, slg_array rows, slg_arena *are
     const size_t stride = slg_stride(table);
     pass p = {table, rows, .count = rows.ptr ? (size_t)rows.rows : table->rows,
               .padded = stride + 8};
-    p.parts = p.count * stride / CELLS_A_PART + 1;
-    if (p.parts > MOST_PARTS) p.parts = MOST_PARTS;
+    p.parts = slg_parts_for(table, p.count);
     size_t words = 0;
     for (size_t slot = 0; slot < stride; slot++) words += table->slots[slot]->words.count;
     p.sums = SLG_TAKE(arena, double, p.parts *p.padded);

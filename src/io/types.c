@@ -1,5 +1,6 @@
 /* What each column holds: numbers, levels, or nothing to learn from. No column changes its type
  * because of a stray cell: that is an error. */
+#include "core/parallel.h"
 #include "io/bounds.h"
 #include "io/notes.h"
 #include "io/number.h"
@@ -157,11 +158,40 @@ static slg_status make_levels(slg_table *table, slg_column *column, const slg_ta
                         slg_dictionary_text(&column->words, spellings.clash[0]));
     slg_dictionary_free(&column->words);
     column->words = levels;
-    for (size_t i = 0; status == SLG_OK && i < table->rows; i++) {
-        double *cell = slg_walk(table, i, column->slot);
-        if (!slg_is_missing(*cell)) *cell = slg_word_cell(spellings.level_of[slg_word_in(*cell)]);
-    }
+    column->level_of = spellings.level_of;
     return status;
+}
+
+/* All the columns at once: a walk down each would bring every row from memory many times. */
+typedef struct renumbering {
+    const slg_table *table;
+    const slg_column **columns;
+    size_t count, parts;
+} renumbering;
+
+static void renumber_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const renumbering *r = context;
+    const slg_range rows = slg_part(r->table->rows, 1, part, r->parts);
+    for (size_t i = rows.begin; i < rows.end; i++)
+        for (size_t k = 0; k < r->count; k++) {
+            double *cell = slg_row(r->table, i) + r->columns[k]->slot;
+            if (!slg_is_missing(*cell))
+                *cell = slg_word_cell(r->columns[k]->level_of[slg_word_in(*cell)]);
+        }
+}
+
+static slg_status renumber_cells(slg_table *table, slg_error *err)
+{
+    renumbering r = {table, SLG_TAKE(&table->batch_arena, const slg_column *, slg_stride(table)),
+                     .parts = slg_parts_for(table, table->rows)};
+    if (!r.columns) return slg_arena_check(&table->batch_arena, err);
+    for (size_t slot = 0; slot < slg_stride(table); slot++)
+        if (table->slots[slot]->level_of) r.columns[r.count++] = table->slots[slot];
+    if (r.count > 0)
+        slg_parallel(slg_thread_budget(table->reader->threads), r.parts, renumber_part, &r);
+    return SLG_OK;
 }
 
 static slg_status refuse_classes(const slg_table *table, const slg_column *column, slg_error *err)
@@ -184,7 +214,7 @@ static slg_status settle_labels(slg_table *table, slg_column *column, const slg_
     const size_t plausible = (table->rows - tally->missing) / ROWS_A_CLASS;
     if (doubted && plausible < limit) limit = plausible > FEW_VALUES ? plausible : FEW_VALUES;
     bool within = true;
-    SLG_TRY(spell_numbers(table, column, limit, &within, err));
+    if (tally->numbers > 0) SLG_TRY(spell_numbers(table, column, limit, &within, err));
     if (within && learning && column->words.count <= SLG_MAX_LEVELS)
         SLG_TRY(make_levels(table, column, tally, err));
     if (within && column->words.count <= limit) return SLG_OK;
@@ -201,7 +231,7 @@ static slg_status settle_levels(slg_table *table, slg_column *column, const slg_
                                 slg_error *err)
 {
     bool within = true;
-    SLG_TRY(spell_numbers(table, column, SLG_MAX_LEVELS, &within, err));
+    if (tally->numbers > 0) SLG_TRY(spell_numbers(table, column, SLG_MAX_LEVELS, &within, err));
     const size_t count = column->words.count;
     within &= count <= SLG_MAX_LEVELS;
     if (!column->chosen && (!within || slg_is_free_text(count, table->rows - tally->missing))) {
@@ -253,7 +283,7 @@ slg_status slg_settle_types(slg_table *table, slg_error *err)
     SLG_TRY(slg_tally_rows(table, (slg_array){0}, &table->batch_arena, &table->tallies, err));
     for (size_t slot = 0; slot < slg_stride(table); slot++)
         SLG_TRY(settle_column(table, table->slots[slot], &table->tallies[slot], err));
-    return SLG_OK;
+    return renumber_cells(table, err);
 }
 
 /* ---- The limits, watched while a file is read so that it is refused early ---- */
