@@ -61,6 +61,21 @@ static double sparse_length(const firth *f, size_t i)
     return length;
 }
 
+/* The inverse Hessian of nearly collinear columns would cancel to nothing, so this takes V x~. */
+static double weak_sparse_length(const firth *f, size_t i)
+{
+    const slg_sparse X = f->fit->objective->design->by_row;
+    const bool intercept = f->fit->objective->intercept;
+    double length = 0;
+    for (size_t a = 0; a < f->fit->order; a++) {
+        const double *v = slg_basis_vector(&f->fit->basis, a);
+        double z = intercept ? v[0] : 0;
+        for (size_t e = X.begin[i]; e < X.end[i]; e++) z += v[intercept + X.index[e]] * X.value[e];
+        length += f->fit->held[a] ? 0 : z * z;
+    }
+    return length;
+}
+
 static void pull_tile(void *context, size_t tile, int worker)
 {
     const firth *f = context;
@@ -71,7 +86,8 @@ static void pull_tile(void *context, size_t tile, int worker)
     if (!objective->design->sparse) dense_lengths(f, rows, f->scratch + worker * f->room, lengths);
     slg_weigh_classes(objective, 0, rows, d);
     for (size_t i = rows.begin, r = 0; i < rows.end; i++, r++) {
-        if (objective->design->sparse) lengths[r] = sparse_length(f, i);
+        if (objective->design->sparse)
+            lengths[r] = (f->fit->weak ? weak_sparse_length : sparse_length)(f, i);
         const double score = f->pull[i] + (all->offsets ? all->offsets[i] : 0);
         f->pull[i] = d[r] > 0 ? d[r] * lengths[r] * tanh(score / 2) / 2 : 0;
     }

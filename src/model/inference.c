@@ -1,12 +1,15 @@
 #include "model/inference.h"
 
 #include "core/numbers.h"
+#include "solvers/vectors.h"
 
 #include <string.h>
 
 static const double CLOSE = 1e-8; /* standard errors */
 /* A step that moves no score by more than this leaves the Hessian as good as it was. */
 static const double NEGLIGIBLE_REACH = 1e-9;
+/* The share of a column that earlier ones must leave unexplained: the tolerance of R's glm. */
+static const double DEPENDENT = 1e-11;
 enum { MATRICES = 6, MOST_STEPS = 500 };
 
 slg_status slg_inference_create(slg_inference *fit, slg_problem *problem, size_t reference,
@@ -39,6 +42,7 @@ slg_status slg_inference_create(slg_inference *fit, slg_problem *problem, size_t
     fit->diverging = SLG_TAKE(arena, bool, order);
     fit->hessian = SLG_TAKE(arena, double, (objective->dim * objective->dim));
     fit->uphill = SLG_TAKE(arena, double, objective->dim);
+    fit->product = SLG_TAKE(arena, double, objective->dim);
     fit->x = SLG_TAKE(arena, double, order);
     fit->y = SLG_TAKE(arena, double, order);
     slg_basis_init(&fit->basis, order, arena);
@@ -74,27 +78,46 @@ void slg_inference_pick_matrix(slg_inference *fit)
                 fit->hessian[slg_min(at[a], at[b]) * dim + slg_max(at[a], at[b])];
 }
 
-/* The rounding errors of summing the Hessian, and those that a column far from 0 came with. */
-static void estimate_noise(slg_inference *fit)
+/* A share of each column's square, and the rounding errors that a column far from 0 came with. */
+static void estimate_noise(slg_inference *fit, double share)
 {
     const slg_design *design = fit->objective->design;
-    const double summing = fmax(1e-13, design->sparse ? 2e-17 * design->all_rows : 0);
     const double *G = fit->basis.matrix;
     for (size_t a = 0, n = fit->order; a < n; a++) {
         const size_t j = fit->place[a] / fit->objective->q, intercept = a % fit->lines;
         const double grain = j < design->cols ? 1e-15 * design->centre[j] * design->scale[j] : 0;
         fit->basis.noise[a] =
-            summing * G[a * n + a] + grain * grain * G[intercept * n + intercept] + 1e-290;
+            share * G[a * n + a] + grain * grain * G[intercept * n + intercept] + 1e-290;
     }
+}
+
+static slg_status multiply(void *context, const double *v, double *Hv, slg_error *err)
+{
+    slg_inference *fit = context;
+    slg_inference_place(fit, v, fit->uphill);
+    SLG_TRY(slg_row_curve(fit, fit->uphill, fit->product, err));
+    slg_inference_pick(fit, fit->product, Hv);
+    return SLG_OK;
 }
 
 slg_status slg_inference_factor(slg_inference *fit, slg_error *err)
 {
+    const slg_design *design = fit->objective->design;
     const slg_gram request = slg_hessian_request(fit->objective, SLG_F64);
     SLG_TRY(slg_hessian_compute(fit->objective, &request, fit->hessian, err));
     slg_inference_pick_matrix(fit);
-    estimate_noise(fit);
-    fit->lost = slg_basis_build(&fit->basis, fit->held);
+    /* Sparse rows are summed one by one, so their rounding errors pile up. */
+    estimate_noise(fit, fmax(1e-13, design->sparse ? 2e-17 * design->all_rows : 0));
+    slg_basis_build(&fit->basis, fit->held);
+    size_t first_weak = slg_basis_first_weak(&fit->basis);
+    if (fit->careful) {
+        estimate_noise(fit, DEPENDENT * DEPENDENT);
+        SLG_TRY(slg_basis_refine(&fit->basis, fit->held, (slg_basis_product){multiply, fit},
+                                 &first_weak, err));
+    }
+    fit->weak = first_weak < fit->order;
+    fit->lost = 0;
+    for (size_t a = 0; a < fit->order; a++) fit->lost += fit->basis.dropped[a] && !fit->held[a];
     return SLG_OK;
 }
 
@@ -113,13 +136,22 @@ slg_status slg_inference_look(slg_inference *fit, slg_error *err)
     return find_step(fit, err);
 }
 
+/* CLOSE, unless the columns are so nearly collinear that rounding moves the optimum further. */
+static double attainable(const slg_inference *fit)
+{
+    double noise = 0;
+    for (size_t a = 0; fit->careful && a < fit->order; a++)
+        if (!fit->basis.dropped[a]) noise += slg_basis_noise(&fit->basis, a);
+    return fmax(CLOSE, 1e-14 / DEPENDENT * sqrt(noise));
+}
+
 /* No combination of the coefficients moves by more than sqrt(n g' H^-1 g) of its standard errors.
  * Small weights do not loosen that, and huge ones cannot ask for more digits than there are. */
 bool slg_inference_is_close(const slg_inference *fit, double decrement)
 {
     const slg_response *response = &fit->problem->response;
     const double n = fmax(fmin(response->total_weight, 1e11), response->all_rows);
-    return n * decrement <= CLOSE * CLOSE;
+    return sqrt(n * decrement) <= attainable(fit);
 }
 
 bool slg_inference_is_spent(const slg_inference *fit, int steps, int most)
@@ -162,6 +194,17 @@ slg_status slg_inference_report(slg_inference *fit, const char *method, slg_erro
     return slg_ranks_agree(slg_objective_ranks(fit->objective), status, err);
 }
 
+/* Huge coefficients that cancel leave f too rough to judge a short step, which needs no judge. */
+static slg_status take_step(slg_inference *fit, double *t, slg_error *err)
+{
+    slg_search *search = fit->search;
+    const bool brief = fit->decrement * fit->problem->response.all_rows < 1e-3 && fit->reach < 0.1;
+    if (!fit->careful || !brief) return slg_line_search(search, fit->uphill, t, err);
+    slg_blend(fit->objective, 1, search->theta, -1, fit->uphill, search->theta);
+    search->evaluated = false;
+    return SLG_OK;
+}
+
 /* From a step that is already found. One row far out can make the standard errors small and the
  * steps with them, so the reach must be small too. */
 static slg_status iterate(slg_inference *fit, slg_error *err)
@@ -169,13 +212,13 @@ static slg_status iterate(slg_inference *fit, slg_error *err)
     slg_search *search = fit->search;
     search->outcome = SLG_RUNNING;
     for (int steps = 0; search->outcome == SLG_RUNNING; steps++) {
-        if (slg_inference_is_close(fit, fit->decrement) && fit->reach < 1e-6) {
+        if (slg_inference_is_close(fit, fit->decrement) && fit->reach < 100 * attainable(fit)) {
             search->outcome = fit->lost == 0 ? SLG_CONVERGED : SLG_STALLED;
         } else if (slg_inference_is_spent(fit, steps, MOST_STEPS)) {
             search->outcome = SLG_ITERATION_LIMIT;
         } else {
             double t = 1;
-            SLG_TRY(slg_line_search(search, fit->uphill, &t, err));
+            SLG_TRY(take_step(fit, &t, err));
             SLG_TRY(search->evaluated && t * fit->reach < NEGLIGIBLE_REACH
                         ? find_step(fit, err)
                         : slg_inference_look(fit, err));
@@ -204,7 +247,7 @@ slg_status slg_maximise_likelihood(slg_inference *fit, slg_error *err)
     subtract_reference(fit, search->theta);
     subtract_reference(fit, search->direction);
     SLG_TRY(slg_inference_look(fit, err));
-    if (fit->lost > 0) {
+    if (fit->lost > 0 || fit->weak) {
         SLG_TRY(slg_find_aliased(fit, err));
         SLG_TRY(slg_inference_look(fit, err));
     }
@@ -213,6 +256,11 @@ slg_status slg_maximise_likelihood(slg_inference *fit, slg_error *err)
         SLG_TRY(slg_inference_look(fit, err));
     }
     SLG_TRY(iterate(fit, err));
+    if (!fit->careful && (fit->lost > 0 || fit->weak)) { /* not the columns but their weights */
+        fit->careful = true;
+        SLG_TRY(slg_inference_look(fit, err));
+        SLG_TRY(iterate(fit, err));
+    }
     for (size_t a = 0; a < fit->order; a++)
         if (fit->diverging[a] && search->outcome == SLG_CONVERGED) search->outcome = SLG_SEPARATION;
     return SLG_OK;

@@ -24,10 +24,13 @@ typedef struct slg_inference {
 
     double *hessian; /* indexed as theta is */
     slg_basis basis;
+    bool weak;        /* the Hessian as a matrix has too few digits for these columns */
+    bool careful;     /* so the basis is refined, at a pass or two for each vector */
     size_t lost;      /* coefficients that the basis dropped though they are not held */
     double *uphill;   /* minus the Newton step, indexed as theta is */
     double decrement; /* g' H^-1 g */
     double reach;     /* of that step: see slg_objective_multiply */
+    double *product;  /* scratch, indexed as theta is */
     double *x, *y;    /* scratch: a number a coefficient */
 
     double firth_likelihood, firth_null_likelihood; /* penalised */
@@ -60,7 +63,7 @@ static inline bool slg_inference_has_optimum(const slg_inference *fit)
 {
     return fit->lost == 0 && fit->reach < 0.5;
 }
-/* Whether a step with this decrement is too small to matter. */
+/* Whether a step with this decrement is too small to matter, or to be told from rounding. */
 bool slg_inference_is_close(const slg_inference *fit, double decrement);
 /* Whether the user's max_iter, or else `most`, allows no step after `steps` of our own. */
 bool slg_inference_is_spent(const slg_inference *fit, int steps, int most);
@@ -77,9 +80,15 @@ slg_status slg_row_residuals(slg_inference *fit, double *out, slg_error *err);
 /* out <- mean_i r_i x~_i, indexed as theta is. */
 slg_status slg_row_mean(slg_inference *fit, double *r, double *out, slg_error *err);
 
+/* out <- H v, with no digits lost where v moves all the likely classes of a row alike. */
+slg_status slg_row_curve(slg_inference *fit, const double *v, double *out, slg_error *err);
+/* out <- mean_i g_i g_i' v, for the rows' gradients g_i = r_i x~_i. */
+slg_status slg_row_spread(slg_inference *fit, double *r, const double *v, double *out,
+                          slg_error *err);
+
 /* ---- Terms with no estimate (separation.c) ---- */
 
-/* Sets `aliased` and `held`, and moves theta to where those are 0. */
+/* Sets `aliased`, `held` and `careful`, and moves theta to where the aliased are 0. */
 slg_status slg_find_aliased(slg_inference *fit, slg_error *err);
 /* Gives probability 0 to every class that separation rules out in a row, sets `held` and
  * `diverging` for what remains, and moves theta likewise. */

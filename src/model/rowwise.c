@@ -63,3 +63,44 @@ slg_status slg_row_mean(slg_inference *fit, double *r, double *out, slg_error *e
 {
     return sweep_with(fit, r, (slg_pass){.precision = SLG_F64, .visit = load, .out = out}, err);
 }
+
+static void curve_about_label(const slg_loss_table *kernels, const slg_rows *rows, slg_panel z,
+                              slg_tally *tally)
+{
+    (void)tally;
+    double *v = z.values;
+    for (size_t i = 0; z.lines > 1 && i < rows->count; i++) {
+        const double own = v[(size_t)rows->labels[i] * z.stride + i];
+        for (size_t k = 0; k < z.lines; k++) v[k * z.stride + i] -= own;
+    }
+    (void)kernels->curve(rows, z);
+}
+
+slg_status slg_row_curve(slg_inference *fit, const double *v, double *out, slg_error *err)
+{
+    return sweep_with(
+        fit, fit->objective->sweep.rows.curvature,
+        (slg_pass){.precision = SLG_F64, .theta = v, .visit = curve_about_label, .out = out}, err);
+}
+
+static void spread(const slg_loss_table *kernels, const slg_rows *rows, slg_panel z,
+                   slg_tally *tally)
+{
+    (void)kernels, (void)tally;
+    const size_t q = z.lines;
+    const double *r = rows->curvature;
+    double *v = z.values;
+    for (size_t i = 0; i < slg_round_up(rows->count, SLG_PAD); i++) {
+        double along = 0;
+        for (size_t k = 0; i < rows->count && k < q; k++)
+            along += r[slg_strip_at(i, k, q)] * v[k * z.stride + i];
+        for (size_t k = 0; k < q; k++) v[k * z.stride + i] = along * r[slg_strip_at(i, k, q)];
+    }
+}
+
+slg_status slg_row_spread(slg_inference *fit, double *r, const double *v, double *out,
+                          slg_error *err)
+{
+    return sweep_with(
+        fit, r, (slg_pass){.precision = SLG_F64, .theta = v, .visit = spread, .out = out}, err);
+}

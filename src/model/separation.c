@@ -101,7 +101,9 @@ slg_status slg_find_aliased(slg_inference *fit, slg_error *err)
 {
     hunt h;
     SLG_TRY(begin(&h, fit, err));
+    fit->careful = true;
     SLG_TRY(span_open_pairs(&h, err));
+    fit->careful = fit->weak;
     end(&h);
     memcpy(fit->aliased, fit->held, fit->order * sizeof *fit->held);
     return SLG_OK;

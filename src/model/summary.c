@@ -1,5 +1,6 @@
 /* slg_summary: the fit, its table and the statistics of the whole model. */
 #include "core/numbers.h"
+#include "model/accord.h"
 #include "model/distributions.h"
 #include "model/inference.h"
 
@@ -21,7 +22,7 @@ static slg_status choose_options(summary *s, const slg_options *given, slg_error
 {
     slg_options *options = &s->options;
     *options = *given;
-    options->solver.tol = 1e-9;
+    options->solver.tol = 1e-6; /* what the solver has to prove; it polishes on from there */
     if (!slg_option_given(given, "C") && !slg_option_given(given, "alpha") &&
         !slg_option_given(given, "penalty"))
         slg_options_force_penalty(options, INFINITY, 0);
@@ -333,8 +334,9 @@ slg_status slg_summary(const slg_data *data, const slg_options *options, slg_rep
                        slg_error *err)
 {
     if (out) *out = NULL;
-    if (!data || !out) return slg_fail(err, SLG_EINVAL, "data and out must not be NULL");
     options = slg_options_or_defaults(options);
+    SLG_TRY(slg_check_accord(out ? data : NULL, options, err));
+    if (!data || !out) return slg_fail(err, SLG_EINVAL, "data and out must not be NULL");
     slg_scope scope;
     slg_enter(&scope, (int)options->threads);
     summary s = {0};
