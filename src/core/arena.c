@@ -24,7 +24,8 @@ static atomic_size_t held_bytes;
 static bool hold(double bytes)
 {
     if (bytes > slg_memory_size()) return false;
-    if ((double)(held_bytes += (size_t)bytes) <= slg_memory_size()) return true;
+    const size_t before = atomic_fetch_add(&held_bytes, (size_t)bytes);
+    if ((double)before + bytes <= slg_memory_size()) return true;
     held_bytes -= (size_t)bytes;
     return false;
 }

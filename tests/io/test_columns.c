@@ -182,7 +182,7 @@ static void classes_sort_as_numbers_or_by_code_point(void **state)
     assert_ok(read_column("c", "%d.5", 20, "", "target=c"));
     assert_ok(read_column("c", "%d.5", 21, "", "target=c categorical=c"));
     assert_fails(read_column("c", "%d", 100001, "", "target=c categorical=c"), SLG_EINVAL,
-                 "limit of 100000 classes");
+                 "limit of 65536 classes");
 }
 
 static void one_label_can_stand_against_the_rest(void **state)
@@ -294,9 +294,9 @@ static void levels_and_classes_are_refused_as_they_pass_the_limit(void **state)
     assert_fails(read_file("many.csv", "features=code threads=2"), SLG_EINVAL,
                  "limit of 1000000 levels");
     assert_fails(read_file("many.csv", "target=x drop=code threads=2"), SLG_EINVAL,
-                 "limit of 100000 classes");
+                 "limit of 65536 classes");
     assert_fails(read_file("many.csv", "target=code threads=2"), SLG_EINVAL,
-                 "limit of 100000 classes");
+                 "limit of 65536 classes");
 }
 
 int main(void)
