@@ -83,7 +83,7 @@ static slg_status fit_one(const slg_data *data, const slg_options *options, int 
                           slg_model **out, slg_error *err)
 {
     slg_problem problem;
-    slg_status status = slg_problem_create_weakest(&problem, data, options, threads, err);
+    slg_status status = slg_problem_create(&problem, data, options, threads, err);
     if (status == SLG_OK) status = slg_problem_solve(&problem, err);
     if (status == SLG_OK)
         status = slg_ranks_agree(&options->ranks, slg_problem_model(&problem, out, err), err);
@@ -98,11 +98,13 @@ slg_status slg_fit(const slg_data *data, const slg_options *options, slg_model *
     options = slg_options_or_defaults(options);
     SLG_TRY(slg_check_accord(out ? data : NULL, options, err));
     if (!data || !out) return slg_fail(err, SLG_EINVAL, "data and out must not be NULL");
+    slg_options own = *options;
+    own.weakest = true;
     slg_scope scope;
     slg_enter(&scope, (int)options->threads);
     const slg_status status = (options->multi_class == SLG_MULTINOMIAL
                                    ? fit_one
-                                   : slg_fit_multiclass)(data, options, scope.threads, out, err);
+                                   : slg_fit_multiclass)(data, &own, scope.threads, out, err);
     slg_leave(&scope);
     if (status != SLG_OK) {
         slg_model_free(*out);

@@ -39,6 +39,9 @@ struct slg_options {
     double confidence;
     int64_t reference_class;
 
+    /* Set by callers that will never go on to a smaller l1_ratio / C. Sparse columns that such a
+     * penalty must hold at 0 are then left out. */
+    bool weakest;
     const slg_model *start;
     slg_ranks ranks;
     uint64_t given; /* bit i: row i of the table was set */

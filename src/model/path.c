@@ -2,17 +2,18 @@
 
 #include "model/accord.h"
 #include "model/call.h"
+#include "solvers/forecast.h"
 
 #include <string.h>
 
 enum { DEFAULT_POINTS = 100 };
 
-static slg_status solve(slg_problem *problem, double C, double l1_ratio, slg_error *err)
+static slg_status solve(slg_problem *problem, slg_error *err)
 {
-    SLG_TRY(slg_problem_set_penalty(problem, C, l1_ratio, err));
     SLG_TRY(slg_problem_solve(problem, err));
     if (problem->driver.search.outcome != SLG_INTERRUPTED) return SLG_OK;
-    return slg_fail(err, SLG_ESTOPPED, "the progress callback stopped the fit at C = %g", C);
+    return slg_fail(err, SLG_ESTOPPED, "the progress callback stopped the fit at C = %g",
+                    problem->C);
 }
 
 /* ---- Choosing the values of C ---- */
@@ -53,7 +54,8 @@ static slg_status span_l1(slg_problem *problem, span *s, slg_error *err)
     static const double ALL_ZERO = 1e-30; /* a C that leaves only the unpenalised terms */
     slg_search *search = &problem->driver.search;
     const slg_objective *objective = &problem->objective;
-    SLG_TRY(solve(problem, ALL_ZERO, 1, err));
+    SLG_TRY(slg_problem_set_penalty(problem, ALL_ZERO, 1, err));
+    SLG_TRY(solve(problem, err));
     SLG_TRY(slg_search_evaluate(search, err));
     double first = INFINITY;
     for (size_t at = 0; at < problem->design.cols * objective->q; at++) {
@@ -113,10 +115,36 @@ typedef struct journey {
     const slg_trail *trail;
 } journey;
 
-static slg_status follow_member(void *context, const slg_member *member, slg_error *err)
+static slg_status advance(slg_problem *problem, slg_forecast *forecast, double C, double l1_ratio,
+                          slg_error *err)
 {
-    const slg_scheme *scheme = ((const journey *)context)->scheme;
-    const slg_trail *trail = ((const journey *)context)->trail;
+    slg_search *search = &problem->driver.search;
+    /* A fit that was on its way to infinity is no place to start. */
+    if (search->outcome == SLG_SEPARATION || search->outcome == SLG_DIVERGED)
+        SLG_TRY(slg_problem_start(problem, NULL, err));
+    SLG_TRY(slg_problem_set_penalty(problem, C, l1_ratio, err));
+    SLG_TRY(slg_forecast_start(forecast, search, log(C), err));
+    SLG_TRY(solve(problem, err));
+    return slg_forecast_record(forecast, search, log(C), err);
+}
+
+/* Of the user's coefficients. */
+static double count_nonzeros(const slg_problem *problem)
+{
+    const slg_design *design = &problem->design;
+    const size_t q = problem->objective.q;
+    size_t count = 0;
+    for (size_t s = 0; s < slg_design_source_count(design); s++) {
+        const size_t j = slg_design_source(design, s).feature;
+        for (size_t at = j * q; at < (j + 1) * q; at++)
+            count += problem->driver.search.theta[at] != 0 && design->scale[j] != 0;
+    }
+    return (double)count;
+}
+
+static slg_status follow(const slg_scheme *scheme, const slg_trail *trail, const slg_member *member,
+                         slg_forecast *forecast, slg_error *err)
+{
     const size_t n = scheme->data->cols;
     slg_problem *problem = member->problem;
     for (size_t i = 0; i < trail->Cs.count; i++) {
@@ -128,17 +156,25 @@ static slg_status follow_member(void *context, const slg_member *member, slg_err
             continue;
         }
         const slg_search *search = &problem->driver.search;
-        /* A fit that was on its way to infinity is no place to start. */
-        if (search->outcome == SLG_SEPARATION || search->outcome == SLG_DIVERGED)
-            SLG_TRY(slg_problem_start(problem, NULL, err));
-        SLG_TRY(solve(problem, trail->Cs.values[i], trail->l1_ratio, err));
-        *point =
-            (slg_point){search->f, (double)search->iteration, search->outcome == SLG_CONVERGED};
+        SLG_TRY(advance(problem, forecast, trail->Cs.values[i], trail->l1_ratio, err));
+        *point = (slg_point){.objective = search->f,
+                             .iterations = (double)search->iteration,
+                             .nonzeros = count_nonzeros(problem),
+                             .converged = search->outcome == SLG_CONVERGED};
         if (trail->reached) memset(trail->coef, 0, scheme->lines * n * sizeof *trail->coef);
         slg_problem_export(problem, search->theta, trail->coef + line * n, trail->intercept + line);
         if (trail->reached) SLG_TRY(trail->reached(trail->context, i, err));
     }
     return SLG_OK;
+}
+
+static slg_status follow_member(void *context, const slg_member *member, slg_error *err)
+{
+    const journey *j = context;
+    slg_forecast forecast = {0};
+    const slg_status status = follow(j->scheme, j->trail, member, &forecast, err);
+    slg_arena_free(&forecast.arena);
+    return status;
 }
 
 slg_status slg_follow_path(slg_scheme *scheme, const slg_trail *trail, slg_error *err)
@@ -153,18 +189,36 @@ slg_point slg_trail_point(const slg_scheme *scheme, const slg_trail *trail, size
     for (const slg_point *p = trail->points + point * problems;
          p < trail->points + (point + 1) * problems; p++)
         all = (slg_point){all.objective + p->objective, fmax(all.iterations, p->iterations),
-                          all.converged && p->converged};
+                          all.nonzeros + p->nonzeros, all.converged && p->converged};
     return all;
 }
 
 /* ---- slg_path ---- */
 
-static slg_status report_path(slg_scheme *scheme, slg_arena *arena, slg_report *report,
+/* Under L1, sparse data sheds most of its columns once the largest C is known. That repays setting
+ * it up twice. */
+static slg_status set_up(slg_scheme *scheme, const slg_data *data, slg_options options,
+                         slg_call *call, slg_list *Cs, slg_error *err)
+{
+    *Cs = options.Cs;
+    if (!Cs->values) {
+        SLG_TRY(slg_scheme_create(scheme, data, &options, call->scope.threads, err));
+        SLG_TRY(slg_choose_Cs(scheme, (slg_list){&options.l1_ratio, 1}, DEFAULT_POINTS,
+                              &call->arena, Cs, err));
+        if (!data->sparse || options.l1_ratio == 0) return SLG_OK;
+        slg_scheme_free(scheme);
+    }
+    double largest = 0;
+    for (size_t i = 0; i < Cs->count; i++) largest = fmax(largest, Cs->values[i]);
+    options.weakest = options.l1_ratio > 0 && isfinite(largest);
+    if (options.weakest) slg_options_force_penalty(&options, largest, options.l1_ratio);
+    return slg_scheme_create(scheme, data, &options, call->scope.threads, err);
+}
+
+static slg_status report_path(slg_scheme *scheme, slg_list Cs, slg_arena *arena, slg_report *report,
                               slg_error *err)
 {
-    slg_trail trail = {.l1_ratio = scheme->options.l1_ratio};
-    SLG_TRY(slg_choose_Cs(scheme, (slg_list){&trail.l1_ratio, 1}, DEFAULT_POINTS, arena, &trail.Cs,
-                          err));
+    slg_trail trail = {.Cs = Cs, .l1_ratio = scheme->options.l1_ratio};
     const size_t count = trail.Cs.count, width = scheme->lines * scheme->data->cols;
     slg_report_put(report, "classes", scheme->whole.response.classes.list);
     slg_report_put(report, "Cs", slg_vector(trail.Cs.values, SLG_F64, (int64_t)count));
@@ -181,9 +235,7 @@ static slg_status report_path(slg_scheme *scheme, slg_arena *arena, slg_report *
 
     for (size_t i = 0; i < count; i++) {
         const slg_point point = slg_trail_point(scheme, &trail, i);
-        size_t used = 0;
-        for (size_t at = 0; at < width; at++) used += trail.coef[i * width + at] != 0;
-        nonzeros[i] = (double)used;
+        nonzeros[i] = point.nonzeros;
         objective[i] = point.objective;
         iterations[i] = point.iterations;
         converged[i] = point.converged;
@@ -216,8 +268,9 @@ slg_status slg_path(const slg_data *data, const slg_options *options, slg_report
     slg_scheme scheme = {0};
     slg_status status =
         slg_ranks_agree(&own.ranks, slg_call_begin(&call, own.threads, out, err), err);
-    if (status == SLG_OK) status = slg_scheme_create(&scheme, data, &own, call.scope.threads, err);
-    if (status == SLG_OK) status = report_path(&scheme, &call.arena, *out, err);
+    slg_list Cs = {0};
+    if (status == SLG_OK) status = set_up(&scheme, data, own, &call, &Cs, err);
+    if (status == SLG_OK) status = report_path(&scheme, Cs, &call.arena, *out, err);
     slg_scheme_free(&scheme);
     return slg_call_end(&call, status);
 }

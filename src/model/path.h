@@ -15,7 +15,7 @@ slg_status slg_choose_Cs(slg_scheme *scheme, slg_list l1_ratios, size_t count, s
 
 /* How one problem's fit at one C ended. */
 typedef struct slg_point {
-    double objective, iterations;
+    double objective, iterations, nonzeros;
     bool converged;
 } slg_point;
 
@@ -33,7 +33,7 @@ typedef struct slg_trail {
 
 /* SLG_ESTOPPED if the progress callback says so. */
 slg_status slg_follow_path(slg_scheme *scheme, const slg_trail *trail, slg_error *err);
-/* Over the scheme's problems: the sum of the objectives, and the most iterations. */
+/* Over the scheme's problems: the sums of objectives and non-zeros, and the most iterations. */
 slg_point slg_trail_point(const slg_scheme *scheme, const slg_trail *trail, size_t point);
 
 #endif

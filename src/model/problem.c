@@ -223,7 +223,7 @@ slg_status slg_problem_create_objective(slg_problem *problem, const slg_data *da
 static double least_mass(const slg_problem *problem, double C, double l1_ratio)
 {
     const slg_options *options = problem->options;
-    if (!problem->weakest || options->standardize || options->penalty_factor.values ||
+    if (!options->weakest || options->standardize || options->penalty_factor.values ||
         options->solver.method == SLG_SGD)
         return 0;
     return l1_ratio * problem->response.all_rows / (C * problem->response.total_weight);
@@ -292,14 +292,6 @@ slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
                               const slg_options *options, int threads, slg_error *err)
 {
     *problem = (slg_problem){.data = data, .options = options};
-    SLG_TRY(set_up(problem, NULL, threads, err));
-    return slg_problem_start(problem, options->start, err);
-}
-
-slg_status slg_problem_create_weakest(slg_problem *problem, const slg_data *data,
-                                      const slg_options *options, int threads, slg_error *err)
-{
-    *problem = (slg_problem){.data = data, .options = options, .weakest = true};
     SLG_TRY(set_up(problem, NULL, threads, err));
     return slg_problem_start(problem, options->start, err);
 }

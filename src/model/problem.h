@@ -16,17 +16,12 @@ typedef struct slg_problem { /* its parts point to each other, so it must not be
     slg_objective objective;
     slg_driver driver;
     double C, l1_ratio;
-    bool weakest; /* no later L1 penalty will be weaker than that of the options */
 } slg_problem;
 
 /* Checks the data, and takes the penalty and the starting point from the options, which it borrows.
  * `problem` must be freed even if this fails. */
 slg_status slg_problem_create(slg_problem *problem, const slg_data *data,
                               const slg_options *options, int threads, slg_error *err);
-/* The same, for a caller who will never set a smaller l1_ratio / C than the options give. Sparse
- * columns that such a penalty must hold at 0 are then left out. */
-slg_status slg_problem_create_weakest(slg_problem *problem, const slg_data *data,
-                                      const slg_options *options, int threads, slg_error *err);
 /* Only the response, the design and an objective with no penalty, for callers that will not solve.
  * With `raw` the columns are neither centred nor scaled. */
 slg_status slg_problem_create_objective(slg_problem *problem, const slg_data *data,

@@ -23,8 +23,6 @@ typedef struct descent {
     const slg_columns *columns;
     slg_working_set *set;
     bool intercept;
-    float *u;        /* q x m; r for the class whose turn it is */
-    double *tied;    /* softmax: sum_l tie_il u_il, without that class */
     double *history; /* x after each of the last WINDOW + 1 sweeps */
     double *yield;   /* each column's latest gain for its cost */
     size_t *eager;   /* the columns to return to */
@@ -51,7 +49,7 @@ static double begin_turn(const descent *d, size_t k, const turn *t)
 {
     const size_t m = d->columns->m;
     float *restrict r = t->r;
-    double *restrict tied = d->tied, sum = 0;
+    double *restrict tied = d->columns->tied, sum = 0;
     const double *tie = d->columns->tie + k * m;
     for (size_t i = 0; d->columns->q > 1 && i < m; i++) {
         tied[i] -= tie[i] * r[i];
@@ -68,7 +66,7 @@ static void end_turn(const descent *d, size_t k, const turn *t)
 {
     const size_t m = d->columns->m;
     float *restrict r = t->r;
-    double *restrict tied = d->tied;
+    double *restrict tied = d->columns->tied;
     const double *tie = d->columns->tie + k * m, shift = t->shift;
     if (d->intercept) d->set->x[d->columns->count + k] += shift;
     if (d->columns->q == 1)
@@ -136,7 +134,8 @@ static double take_turn(const descent *d, size_t k)
 {
     const slg_columns *columns = d->columns;
     slg_working_set *set = d->set;
-    turn t = {columns->root + k * columns->m, d->u + k * columns->m, columns->total[k], 0, 0};
+    turn t = {columns->root + k * columns->m, d->columns->u + k * columns->m, columns->total[k], 0,
+              0};
     const double moved = begin_turn(d, k, &t);
     const double pull = d->intercept ? set->coordinates[columns->count + k].slope + moved : 0;
     double gain = pull * pull / (2 * t.total), cost = 1;
@@ -163,17 +162,17 @@ static double curvature_so_far(const descent *d)
     double curved = 0;
     if (columns->q == 1) {
 #pragma omp simd reduction(+ : curved) simdlen(8)
-        for (size_t i = 0; i < m; i++) curved += (double)d->u[i] * d->u[i];
+        for (size_t i = 0; i < m; i++) curved += (double)d->columns->u[i] * d->columns->u[i];
         return curved;
     }
-    memset(d->tied, 0, m * sizeof *d->tied);
+    memset(d->columns->tied, 0, m * sizeof *d->columns->tied);
     for (size_t k = 0; k < columns->q; k++) {
-        const float *u = d->u + k * m;
+        const float *u = d->columns->u + k * m;
         const double *tie = columns->tie + k * m;
 #pragma omp simd reduction(+ : curved)
         for (size_t i = 0; i < m; i++) { /* each pair of classes counts twice, at the later one */
-            curved += u[i] * (u[i] - 2 * tie[i] * d->tied[i]);
-            d->tied[i] += tie[i] * u[i];
+            curved += u[i] * (u[i] - 2 * tie[i] * d->columns->tied[i]);
+            d->columns->tied[i] += tie[i] * u[i];
         }
     }
     return curved;
@@ -186,7 +185,7 @@ static double jump(const descent *d, double *x)
     slg_working_set *set = d->set;
     for (size_t k = 0; k < columns->q; k++) {
         const float *root = columns->root + k * columns->m;
-        float *u = d->u + k * columns->m;
+        float *u = d->columns->u + k * columns->m;
         for (size_t column = columns->first[k]; column < columns->first[k + 1]; column++) {
             const size_t c = columns->list[column].coordinate;
             if (x[c] != set->x[c])
@@ -261,7 +260,8 @@ static int descend(const descent *d, double f, double enough)
         if (getenv("DEEP"))
             fprintf(stderr, "      gain %.2e doubt %.2e work %.1f\n", gain / f, set->doubt / f,
                     visited / d->columns->entries);
-        if (set->gain < enough ? set->doubt < enough : gain <= share * set->gain) break;
+        if (set->gain < 0.6 * enough ? set->gain + set->doubt < enough : gain <= share * set->gain)
+            break;
     }
     if (getenv("TRACE"))
         fprintf(stderr, "    columns %zu entries %.0f sweeps %d work %.1f doubt/f %.1e\n",
@@ -275,8 +275,6 @@ slg_status slg_column_descend(slg_columns *columns, slg_objective *objective, sl
     SLG_TRY(slg_columns_build(columns, objective, set, err));
     slg_arena arena = {0};
     descent d = {.columns = columns, .set = set, .intercept = objective->intercept};
-    d.u = SLG_TAKE(&arena, float, columns->q * columns->m);
-    d.tied = SLG_TAKE(&arena, double, columns->q > 1 ? columns->m : 0);
     d.history = SLG_TAKE(&arena, double, (WINDOW + 1) * set->count);
     d.yield = SLG_TAKE(&arena, double, columns->count);
     d.eager = SLG_TAKE(&arena, size_t, columns->count);

@@ -9,8 +9,8 @@
 double slg_column_sweep_cost(const slg_objective *objective, double entries);
 
 /* With the Hessian at the objective's latest evaluation, where its value is f. It goes on until the
- * next Newton step would have more to correct than this one has left, or, if it gains less than
- * `enough`, until its doubt is less as well. `columns` only saves work from call to call. */
+ * next Newton step would have more to correct than this one has left, or, if it gains well under
+ * `enough`, until gain and doubt together do. `columns` then describes the step. */
 slg_status slg_column_descend(slg_columns *columns, slg_objective *objective, slg_working_set *set,
                               double f, double enough, slg_error *err);
 

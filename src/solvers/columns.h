@@ -13,10 +13,15 @@
 
 #include "solvers/working_set.h"
 
+typedef struct slg_entry {
+    uint32_t row;
+    float value;
+} slg_entry;
+
 typedef struct slg_column {
     size_t coordinate, count;
-    const uint32_t *index; /* of the rows, or NULL if dense */
-    float *value;          /* root x / unit if sparse, x / unit if dense */
+    slg_entry *entries; /* sparse: root x / unit */
+    const float *dense; /* dense: x / unit */
     double unit;
     double mean, curvature; /* under root^2; the mean is 0 without an intercept */
 } slg_column;
@@ -29,11 +34,13 @@ typedef struct slg_columns { /* starts as {0} */
     float *root;      /* q x m */
     double *tie;      /* q x m, for a softmax */
     double *total;    /* of root^2, for each class */
+    float *u;         /* q x m, of the latest step; it starts as 0 */
+    double *tied;     /* softmax: sum_l tie_il u_il */
 
-    uint32_t *features; /* dense: those that `values` holds, which serve again */
-    size_t feature_count, list_room, value_room;
-    float *values;
-    slg_arena row_arena, list_arena, value_arena;
+    uint32_t *features; /* dense: those that `store` holds, which serve again */
+    size_t feature_count, list_room, store_bytes;
+    void *store;
+    slg_arena row_arena, list_arena, store_arena;
 } slg_columns;
 
 /* At the objective's latest evaluation. Sparse data must have its columns. */
@@ -44,5 +51,10 @@ void slg_columns_free(slg_columns *columns);
 /* (root x)' r, and r += t root x, where `root` is that of the column's class. */
 double slg_column_dot(const slg_column *x, const float *root, const float *r);
 void slg_column_add(const slg_column *x, const float *root, double t, float *r);
+
+/* The largest change in a score, doubled for a softmax: at least the step's reach. */
+double slg_columns_reach(const slg_columns *columns);
+/* How the step changes the slope of any coefficient of sparse data, in the set or not. */
+double slg_columns_response(const slg_columns *columns, const slg_design *design, size_t at);
 
 #endif

@@ -1,7 +1,6 @@
 /* Proximal Newton (Lee, Sun and Saunders 2014): minimise the quadratic model, with the L1 penalty
  * and the bounds as they are, and search along the way there. */
 #include "solvers/quadratic.h"
-#include "solvers/vectors.h"
 
 enum { MOST_TRIALS = 40 };
 static const double SUFFICIENT_FALL = 1e-4;
@@ -18,17 +17,9 @@ static void release(void *state)
     if (state) slg_quadratic_free(state);
 }
 
-/* The whole step lands on its zeros and bounds exactly. */
 static void go(slg_search *search, const slg_working_set *step, double t)
 {
-    const slg_penalty *penalty = &search->objective->penalty;
-    for (size_t c = 0; c < step->count; c++) {
-        const size_t at = step->coordinates[c].at;
-        const double from = step->coordinates[c].from;
-        search->theta[at] = t == 1 ? step->x[c] : from + t * (step->x[c] - from);
-        if ((at + 1) % penalty->q == 0 && slg_term_is_balanced(penalty, at / penalty->q))
-            slg_balance_term(penalty->q, search->theta + at + 1 - penalty->q);
-    }
+    slg_working_set_apply(step, &search->objective->penalty, t, search->theta);
     search->evaluated = false;
 }
 

@@ -6,7 +6,11 @@
  *
  * The step that we have is only near d: it keeps to a working set, and its Hessian may be sampled
  * or stale. So one product with the true Hessian gives its true gain, its reach, and the slope that
- * it leaves in every coefficient; what that slope can still gain is bounded with a margin. */
+ * it leaves in every coefficient; what that slope can still gain is bounded with a margin.
+ *
+ * The product is spared where the model's Hessian is known to be at most k times the true one. Then
+ * the same dual point, of reach rho, gives f - f* <= k (1 + rho) G, provided that no coefficient
+ * outside the working set would escape. */
 #include "solvers/gap.h"
 #include "solvers/quadratic.h"
 
@@ -14,6 +18,8 @@
 #include <string.h>
 
 static const double SAFE_REACH = 0.9;
+/* Allows for the rounding errors and the jitter in a matrix that is not blurred. */
+static const double ROUNDING_MARGIN = 1.1;
 
 /* For solvers that have no model of their own, and so pay for one at each confirmation. */
 typedef struct record {
@@ -60,7 +66,7 @@ static slg_status confirm(slg_quadratic *model, double allowed, bool last, slg_v
 
     slg_working_set correction = {0};
     const slg_status status = slg_quadratic_correct(
-        model, search->last_theta, search->last_gradient, (allowed - gain) / 2, &correction, err);
+        model, search->last_theta, search->last_gradient, allowed - gain, &correction, err);
     if (getenv("TRACE"))
         fprintf(stderr, "  confirm gain %.2e + %.2e + %.2e of allowed, reach %.2g\n",
                 gain / allowed, correction.gain / allowed, correction.doubt / allowed, reach);
@@ -69,14 +75,84 @@ static slg_status confirm(slg_quadratic *model, double allowed, bool last, slg_v
     return status;
 }
 
+/* At least the root of the mean square of term j. */
+static double size_of(const slg_design *design, size_t j)
+{
+    if (j == design->cols) return 1;
+    return design->scale[j] * (design->deviation[j] + fabs(design->mean[j] - design->centre[j]));
+}
+
+/* By Cauchy and Schwarz, a step d changes slope j by at most sqrt(H_jj d' H d). The few sparse
+ * columns that this leaves in doubt are looked at. */
+static bool holds_outsiders(const slg_quadratic *model, double curved)
+{
+    const slg_objective *objective = model->search->objective;
+    const slg_design *design = objective->design;
+    const slg_working_set *step = &model->step;
+    const bool can_look = design->sparse && slg_quadratic_has_columns(model);
+    const double pull = sqrt(curved / 4);
+    for (size_t j = 0, at = 0, c = 0; j < objective->terms; j++) {
+        const double change = pull * size_of(design, j);
+        for (; at < (j + 1) * objective->q; at++) {
+            if (c < step->count && step->coordinates[c].at == at) {
+                c++;
+                continue;
+            }
+            const double slope = model->search->gradient[at];
+            if (fabs(slope) + change <= objective->penalty.l1[j] ||
+                slg_excess_at_zero(&objective->penalty, j, at, slope) + change <= 0)
+                continue;
+            if (!can_look) return false;
+            const double end = slope + slg_columns_response(&model->columns, design, at);
+            if (!(slg_excess_at_zero(&objective->penalty, j, at, end) <= 0)) return false;
+        }
+    }
+    return true;
+}
+
+/* Whether the gap is within `gap`, if that can be told without a pass. */
+static slg_status certify(const slg_quadratic *model, double gap, bool *within, slg_error *err)
+{
+    const slg_objective *objective = model->search->objective;
+    const slg_held_matrix *matrix = &model->matrix;
+    const slg_working_set *step = &model->step;
+    const double gain = fmax(step->gain, 0) + step->doubt;
+    const double curved = 2 * fmax(slg_linear_gain(step, step->x) - step->gain, 0);
+    *within = false;
+    if (!(gain <= gap) || step->count == 0 || objective->penalty.has_free_feature) return SLG_OK;
+
+    double overstating = 1, reach = INFINITY;
+    if (slg_quadratic_has_columns(model)) {
+        reach = slg_columns_reach(&model->columns);
+    } else if (matrix->floor > 0 && !slg_gram_descent_is_blurred(&matrix->gram)) {
+        SLG_TRY(slg_held_matrix_fading(matrix, &overstating, err));
+        overstating *= ROUNDING_MARGIN;
+        /* No row's share of d' H d exceeds the whole. */
+        reach = overstating * sqrt(curved * objective->design->all_rows / matrix->floor);
+    }
+    *within = reach <= SAFE_REACH && overstating * (1 + reach) * gain <= gap &&
+              holds_outsiders(model, curved);
+    if (getenv("TRACE"))
+        fprintf(stderr, "  certify %d k %.2f reach %.2g gain %.2g\n", *within, overstating, reach,
+                gain / gap);
+    return SLG_OK;
+}
+
 static slg_status judge_by_model(slg_quadratic *model, double tol, bool last, slg_verdict *verdict,
                                  slg_error *err)
 {
     const slg_search *search = model->search;
     const double allowed = tol * search->f / (2 * (1 + tol));
-    SLG_TRY(slg_quadratic_propose(model, allowed / 2, err));
+    SLG_TRY(slg_quadratic_propose(model, 1.6 * allowed, err));
     const double gain = fmax(model->step.gain, 0);
     verdict->estimate = gain / search->f;
+    bool within = false;
+    if (tol > 0 && search->objective->precision == SLG_F64)
+        SLG_TRY(certify(model, 2 * allowed, &within, err));
+    if (within) {
+        verdict->outcome = SLG_CONVERGED;
+        return SLG_OK;
+    }
     /* Separation shows in the steps long before the gain is small enough. */
     const double near = search->objective->penalty.has_free_feature ? 1e-8 * search->f : 0;
     if (tol == 0 || !(last || gain <= fmax(allowed * slg_quadratic_trust(model), near)))
@@ -94,10 +170,7 @@ static double separate_gains(const void *context, slg_range terms)
     const slg_penalty *penalty = &search->objective->penalty;
     double gain = 0;
     for (size_t j = terms.begin; j < terms.end; j++) {
-        const double size = j == design->cols
-                                ? 1
-                                : design->scale[j] * (design->deviation[j] +
-                                                      fabs(design->mean[j] - design->centre[j]));
+        const double size = size_of(design, j);
         const double curvature = size * size / 4 + penalty->l2[j] + SLG_LEAST_CURVATURE;
         for (size_t at = j * penalty->q; at < (j + 1) * penalty->q; at++) {
             const double x = search->theta[at], slope = search->gradient[at];

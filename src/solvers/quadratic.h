@@ -1,12 +1,10 @@
 /* The quadratic model of the objective around the search's point, with the penalty as it is. It
- * chooses the working set, whether to hold that set's Hessian as a matrix, from how many rows and
- * in which precision, and when that matrix has grown stale. All these choices go by cost. */
+ * chooses the working set, and by cost whether to minimise over it by columns or by a matrix. */
 #ifndef SLG_SOLVERS_QUADRATIC_H
 #define SLG_SOLVERS_QUADRATIC_H
 
 #include "solvers/columns.h"
-#include "solvers/gram_descent.h"
-#include "solvers/search.h"
+#include "solvers/held_matrix.h"
 
 typedef struct slg_quadratic {
     slg_search *search;
@@ -14,15 +12,7 @@ typedef struct slg_quadratic {
     size_t candidate_count;
     double *scratch; /* a number a coefficient */
 
-    slg_gram_descent gram;
-    slg_gram request;    /* that the matrix was built from; its count is 0 if there is none */
-    uint32_t *features;  /* that the request points to */
-    double *curvature;   /* of the rows, back then */
-    double built_passes; /* and the objective's count */
-    int uses;            /* steps that it has served under this penalty */
-    double effort;       /* rows to sample for each term */
-    bool needs_double;
-
+    slg_held_matrix matrix;
     slg_columns columns;
     double column_work; /* spent on columns under this penalty */
 
@@ -42,11 +32,20 @@ slg_status slg_quadratic_propose(slg_quadratic *model, double enough, slg_error 
  * all coefficients. What the expansion could gain is then at most the gain plus the doubt. */
 slg_status slg_quadratic_correct(slg_quadratic *model, const double *theta, const double *slope,
                                  double enough, slg_working_set *correction, slg_error *err);
+/* Sets the search's theta to the minimum of the model around a point with this slope. */
+slg_status slg_quadratic_foresee(slg_quadratic *model, const double *theta, const double *slope,
+                                 slg_error *err);
 /* The share of what is allowed that a step may gain, for its correction to be likely to pass. */
 double slg_quadratic_trust(const slg_quadratic *model);
 /* After a step that had to be cut short, or `failed` altogether: makes the next model a truer one.
  * False if it was as true as can be. */
 bool slg_quadratic_sharpen(slg_quadratic *model, bool failed);
+
+/* Whether the latest minimum was found by columns, and so with the true Hessian. */
+static inline bool slg_quadratic_has_columns(const slg_quadratic *model)
+{
+    return model->matrix.request.count == 0;
+}
 
 /* The model of newton-cd, or NULL if the search has another solver. */
 static inline slg_quadratic *slg_quadratic_of(const slg_search *search)

@@ -1,6 +1,7 @@
 #include "solvers/working_set.h"
 
 #include "core/numbers.h"
+#include "solvers/vectors.h"
 
 /* A coefficient whose slope is within this share of escaping may well escape during the step. */
 static const double NEARLY = 0.1;
@@ -46,7 +47,7 @@ static size_t ration_newcomers(const slg_objective *objective, slg_candidate *li
     return kept;
 }
 
-static double excess_at_zero(const slg_penalty *penalty, size_t j, size_t at, double slope)
+double slg_excess_at_zero(const slg_penalty *penalty, size_t j, size_t at, double slope)
 {
     if (penalty->l2[j] >= RIGID) return -INFINITY;
     const bool may_rise = !penalty->upper || penalty->upper[at] > 0;
@@ -66,7 +67,7 @@ size_t slg_find_candidates(const slg_objective *objective, const double *theta, 
         for (size_t at = j * q; at < (j + 1) * q; at++) {
             if (theta[at] == 0 && fabs(slope[at]) < (1 - NEARLY) * l1) continue;
             const double excess =
-                theta[at] != 0 ? INFINITY : excess_at_zero(penalty, j, at, slope[at]);
+                theta[at] != 0 ? INFINITY : slg_excess_at_zero(penalty, j, at, slope[at]);
             if (excess >= -NEARLY * l1) list[count++] = (slg_candidate){at, excess};
         }
     }
@@ -90,19 +91,34 @@ void slg_working_set_add(slg_working_set *set, const slg_penalty *penalty, size_
                          const double *theta, const double *slope)
 {
     const size_t j = at / penalty->q;
+    const double place = (double)(at + 1) / (double)(penalty->terms * penalty->q);
     const bool rigid = penalty->l2[j] >= RIGID && theta[at] == 0;
     set->x[set->count] = theta[at];
-    set->coordinates[set->count++] = (slg_coordinate){.at = at,
-                                                      .from = theta[at],
-                                                      .slope = slope[at],
-                                                      .l1 = penalty->l1[j],
-                                                      .l2 = penalty->l2[j],
-                                                      .lower = rigid            ? 0
-                                                               : penalty->lower ? penalty->lower[at]
-                                                                                : -INFINITY,
-                                                      .upper = rigid            ? 0
-                                                               : penalty->upper ? penalty->upper[at]
-                                                                                : INFINITY};
+    set->coordinates[set->count++] =
+        (slg_coordinate){.at = at,
+                         .from = theta[at],
+                         .slope = slope[at],
+                         .l1 = penalty->l1[j] * (1 + set->tilt * sqrt(place)),
+                         .l2 = penalty->l2[j],
+                         .lower = rigid            ? 0
+                                  : penalty->lower ? penalty->lower[at]
+                                                   : -INFINITY,
+                         .upper = rigid            ? 0
+                                  : penalty->upper ? penalty->upper[at]
+                                                   : INFINITY};
+}
+
+void slg_working_set_apply(const slg_working_set *set, const slg_penalty *penalty, double t,
+                           double *theta)
+{
+    const size_t q = penalty->q;
+    for (size_t c = 0; c < set->count; c++) {
+        const size_t at = set->coordinates[c].at;
+        const double from = set->coordinates[c].from;
+        theta[at] = t == 1 ? set->x[c] : from + t * (set->x[c] - from);
+        if ((at + 1) % q == 0 && slg_term_is_balanced(penalty, at / q))
+            slg_balance_term(q, theta + at + 1 - q);
+    }
 }
 
 double slg_linear_gain(const slg_working_set *set, const double *x)

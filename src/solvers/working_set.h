@@ -19,6 +19,7 @@ typedef struct slg_working_set {
     double *x;                   /* starts at `from` */
     double gain;                 /* how far the model falls from there to x */
     double doubt;                /* and how much further the true expansion may fall */
+    double tilt;                 /* of the L1 weights: see slg_working_set_add */
     slg_arena arena;
 } slg_working_set;
 
@@ -28,6 +29,8 @@ typedef struct slg_candidate {
     double excess; /* infinite if it is not at 0, or nothing holds it there */
 } slg_candidate;
 
+/* By how much the slope of coefficient `at`, of term j, exceeds what holds it at 0. */
+double slg_excess_at_zero(const slg_penalty *penalty, size_t j, size_t at, double slope);
 /* Lists, in order, the coefficients that are not held at 0 or nearly escape, and returns how many.
  * With `ration`, only the most eager newcomers get in. `list` and `scratch` have room for all. */
 size_t slg_find_candidates(const slg_objective *objective, const double *theta, const double *slope,
@@ -36,8 +39,14 @@ size_t slg_find_candidates(const slg_objective *objective, const double *theta, 
 /* Empties the set, and makes room for `count` coordinates. */
 slg_status slg_working_set_reset(slg_working_set *set, const slg_objective *objective, size_t count,
                                  slg_error *err);
+
+/* Later coefficients get an L1 weight that is larger by up to the share `tilt`. Where columns are
+ * twins the optimum is not unique, and this gives all to the first rather than let them wander. */
 void slg_working_set_add(slg_working_set *set, const slg_penalty *penalty, size_t at,
                          const double *theta, const double *slope);
+/* Sets theta to from + t (x - from). The whole step lands on its zeros and bounds exactly. */
+void slg_working_set_apply(const slg_working_set *set, const slg_penalty *penalty, double t,
+                           double *theta);
 /* How far the model falls from `from` to x, leaving out the quadratic term. */
 double slg_linear_gain(const slg_working_set *set, const double *x);
 
