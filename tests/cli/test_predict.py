@@ -1,6 +1,5 @@
 """predict: its columns, its numbers, and text that stays text."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -32,13 +31,13 @@ def test_probabilities_keep_every_digit_at_every_size(eight_rows):
     np.testing.assert_allclose([float(row["p_0"]) for row in rows], expit(-scores), rtol=1e-15)
 
 
-def test_numbers_read_back_as_the_same_double(eight_rows):
-    model = json.loads(run("fit", eight_rows, "-o", "-").stdout)
-    Path("model.json").write_text(json.dumps(model | {"coef": [[1]], "intercept": [0]}))
+def test_numbers_read_back_as_the_same_double():
+    write_csv("data.csv", ["x", "offset", "y"], [(x, 0, y) for x, y in EIGHT_ROWS])
+    run("fit", "data.csv", "--offset", "offset", "--no-fit-intercept", "-o", "model.json")
     tens = 10.0 ** np.arange(-110, 20)
     between = tens * np.random.default_rng(0).uniform(-10, 10, (50, len(tens)))
     x = np.r_[tens, np.nextafter(tens, 0), np.nextafter(tens, np.inf), between.ravel(), 0].tolist()
-    rows = predict("model.json", "x\n" + "\n".join(map(repr, x)), "--scores")
+    rows = predict("model.json", "x,offset\n" + "".join(f"0,{v!r}\n" for v in x), "--scores")
     assert [float(row["score_1"]) for row in rows] == x
 
 

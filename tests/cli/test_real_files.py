@@ -42,7 +42,7 @@ TABLES = {
 }
 LIBSVM = [
     "a1a", "agaricus.txt.test", "agaricus.txt.train", "dna.scale", "dna.scale.t", "heart_scale",
-    "qid_unsorted.txt", "svmlight_classification.txt",
+    "qid_unsorted.txt",
 ]  # fmt: skip
 ARRAYS = {"NCI60data.npy": "NCI60labs.csv", "toy_X.npy": "toy_y.npy"}
 
@@ -68,6 +68,16 @@ def objective(X, labels, coef, intercept):
     return (loss + np.square(coef).sum() / 2) / len(X)
 
 
+def reference_fit(X, labels):
+    """An L2 fit lies in the span of the centred rows, which is small and well conditioned."""
+    mean = X.mean(axis=0)
+    basis = orth((X - mean).T)
+    solver = "newton-cholesky" if basis.shape[1] * labels.max() < 300 else "newton-cg"
+    model = LogisticRegression(solver=solver, tol=1e-12).fit((X - mean) @ basis, labels)
+    coef = model.coef_ @ basis.T
+    return coef, objective(X, labels, coef, model.intercept_ - coef @ mean)
+
+
 def check_fit(words, terms, y):
     """The default fit is within tol of the optimum, and a tight one has its coefficients."""
     fit = report("fit", *words)
@@ -75,17 +85,8 @@ def check_fit(words, terms, y):
     assert sorted(fit["terms"]) == sorted(terms)
     assert fit["classes"] == [c if isinstance(c, str) else f"{c:g}" for c in classes]
 
-    # An L2 fit lies in the span of the centred rows, which is small and well conditioned.
     X = terms[fit["terms"]].to_numpy()
-    # One file has a lone 1.2e10, too much for the reference. At 1e5 the penalty is still slight.
-    shrink = 1e5 / np.maximum(abs(X).max(axis=0), 1e5)
-    mean = X.mean(axis=0)
-    centred = (X - mean) * shrink
-    basis = orth(centred.T).T
-    solver = "newton-cholesky" if len(basis) * len(classes) < 800 else "newton-cg"
-    model = LogisticRegression(solver=solver, tol=1e-12).fit(centred @ basis.T, labels)
-    coef = model.coef_ @ basis * shrink
-    optimum = objective(X, labels, coef, model.intercept_ - coef @ mean)
+    coef, optimum = reference_fit(X, labels)
     assert objective(X, labels, fit["coef"], fit["intercept"]) == pytest.approx(optimum, rel=1e-6)
     np.testing.assert_allclose(report("fit", *words, "--tol", 1e-13)["coef"], coef, atol=1e-5)
 
@@ -146,6 +147,19 @@ def test_libsvm(name):
         X, y = load_svmlight_file(DATA / name, zero_based=False)
         X = X.toarray()
     check_fit([DATA / name], numbered(X), y)
+
+
+@needs_data
+def test_libsvm_with_a_lone_huge_value():
+    """scikit-learn fails on its 1.2e10, which sets the last class apart at no cost in penalty. So
+    the optimum is that of the other rows."""
+    path = DATA / "svmlight_classification.txt"
+    X, y = load_svmlight_file(path, zero_based=False)
+    coef, optimum = reference_fit(X.toarray()[y < 4], y[y < 4].astype(int) - 1)
+    fit = report("fit", path)
+    assert (fit["terms"], fit["classes"]) == (list(numbered(X.toarray())), list("1234"))
+    assert 6 * fit["objective"] == pytest.approx(5 * optimum, rel=1e-6)
+    np.testing.assert_allclose(fit["coef"][:3], coef, atol=1e-5)
 
 
 @needs_data

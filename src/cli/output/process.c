@@ -40,7 +40,8 @@ static void on_alarm(int unused)
  * signal came just before a read from an idle pipe. */
 static void on_signal(int number)
 {
-    if (!writing || pending_signal) die_of(number);
+    if (!writing) die_of(number);
+    if (pending_signal) return; /* timeout(1) signals twice: the process, then its group */
     pending_signal = number;
     (void)signal(SIGALRM, on_alarm);
     (void)alarm(1);
