@@ -131,7 +131,8 @@ static void print_terms(cli_job *job, const slg_report *fit)
     const cli_names rows = cli_coefficient_rows(fit, slg_report_text(fit, "kind"));
     const bool all_rows = rows.count <= COEFFICIENT_COLUMNS;
     const double *strengths = cli_strengths(job, cli_term_moments(job).deviations);
-    const int most = (int)fmin(cli_positive(job->args, "top", CLI_MAX_LISTED_TERMS), (double)coef.cols);
+    const int most =
+        (int)fmin(cli_positive(job->args, "top", CLI_MAX_LISTED_TERMS), (double)coef.cols);
     int64_t *best = cli_alloc(most, sizeof *best);
     const int shown = cli_largest(strengths, coef.cols, most, best);
 

@@ -176,11 +176,14 @@ static void apply_reference(const cli_job *job)
     const double reference = slg_report_number(job->input.report, "reference_class");
     if (cli_has_word(args->command->takes, "summary")) {
         if (!isnan(reference))
-            cli_check(slg_options_set_number(job->options, "reference_class", reference, &cli_error));
+            cli_check(
+                slg_options_set_number(job->options, "reference_class", reference, &cli_error));
     } else if (!isnan(reference)) {
-        cli_notice("only summary has a reference class; to choose the positive one, use --positive");
+        cli_notice(
+            "only summary has a reference class; to choose the positive one, use --positive");
     } else if (!is_unpenalised(args) && !cli_given(args, "coding")) {
-        cli_notice("--reference has no effect: under a penalty every level has a term, unless you give --coding treatment");
+        cli_notice("--reference has no effect: under a penalty every level has a term, unless you "
+                   "give --coding treatment");
     }
 }
 

@@ -16,7 +16,7 @@ typedef struct cli_input {
     slg_design *design;
     const slg_report *report; /* the design's */
     const slg_data *data;     /* its training rows */
-    slg_array test_rows; /* those of --test-size, in the table */
+    slg_array test_rows;      /* those of --test-size, in the table */
     double rows;              /* of the table, on all ranks */
 } cli_input;
 

@@ -73,7 +73,8 @@ static void write_row(const writer *out, const slg_batch *batch, int64_t i, FILE
 {
     cli_csv csv = {file, false};
     const bool known = !batch->incomplete || !batch->incomplete[i];
-    for (int64_t j = 0; j < batch->kept.cols; j++) cli_csv_text(&csv, cli_text_at(batch->kept, i, j));
+    for (int64_t j = 0; j < batch->kept.cols; j++)
+        cli_csv_text(&csv, cli_text_at(batch->kept, i, j));
     cli_csv_text(&csv, known ? predicted_class(out, i) : "NA");
     write_numbers(&csv, &out->probabilities, i, known);
     write_numbers(&csv, &out->scores, i, known);

@@ -22,7 +22,8 @@ cli_moments cli_term_moments(cli_job *job)
     cli_moments own = {0};
     if (slg_data_rows(job->input.data) > 0) { /* a rank may have none */
         cli_check(slg_data_describe(job->input.data, &job->moments, &cli_error));
-        own = (cli_moments){cli_numbers(job->moments, "mean"), cli_numbers(job->moments, "deviation")};
+        own = (cli_moments){cli_numbers(job->moments, "mean"),
+                            cli_numbers(job->moments, "deviation")};
     }
     return job->ranks ? pool_over_ranks(job, own) : own;
 }

@@ -74,8 +74,8 @@ static void write_eight_digits(uint32_t whole, char *digits)
 }
 
 /* Writes d.ddd... of x = d.ddd... 10^exponent without its point, and returns the exponent. The
- * product is within 1e-18 of exact, which may move the last digit but not the double that the digits
- * read back as. */
+ * product is within 1e-18 of exact, which may move the last digit but not the double that the
+ * digits read back as. */
 static int find_digits(double x, char digits[DIGITS])
 {
     int exponent = (int)floor((ilogb(x) + 1) * (M_LN2 / M_LN10)); /* right, or one too large */
@@ -88,8 +88,8 @@ static int find_digits(double x, char digits[DIGITS])
     return exponent;
 }
 
-/* What "%.17g" gives for 1e-98 < x < 1e15. Numbers are most of what predict writes, and printf would
- * take most of its time. Returns the end of the text. */
+/* What "%.17g" gives for 1e-98 < x < 1e15. Numbers are most of what predict writes, and printf
+ * would take most of its time. Returns the end of the text. */
 static char *format_magnitude(double x, char *text)
 {
     char digits[DIGITS];
@@ -111,7 +111,8 @@ void cli_csv_number(cli_csv *csv, double value)
     char text[32] = "-";
     start_cell(csv);
     if (LDBL_MANT_DIG >= 64 && fabs(value) > 1e-98 && fabs(value) < 1e15)
-        (void)fwrite_unlocked(text, 1, format_magnitude(fabs(value), text + (value < 0)) - text, csv->file);
+        (void)fwrite_unlocked(text, 1, format_magnitude(fabs(value), text + (value < 0)) - text,
+                              csv->file);
     else if (isnan(value)) (void)fputs("NA", csv->file);
     else (void)fprintf(csv->file, "%.17g", value + 0.0);
 }

@@ -31,7 +31,8 @@ static const char *terminal_for(const char *path, double width, double height)
             "pngcairo size %.0f,%.0f font 'sans,10' fontscale 2 linewidth 2 pointscale 2",
             200 * width, 200 * height);
     if (strcasecmp(ending, ".svg") == 0)
-        return cli_text("svg size %.0f,%.0f font 'sans-serif,10' fontscale 1.3", 100 * width, 100 * height);
+        return cli_text("svg size %.0f,%.0f font 'sans-serif,10' fontscale 1.3", 100 * width,
+                        100 * height);
     if (strcasecmp(ending, ".pdf") == 0)
         return cli_text(
             "pdfcairo size %g,%g font 'sans,10' fontscale 0.72 linewidth 1.2 pointscale 0.8", width,

@@ -53,8 +53,7 @@ static void draw_roc(cli_figure *figure, const cli_job *job, const cli_subject *
 {
     static const double visible = 2e-4; /* of the side of the square */
     slg_report *roc = NULL;
-    cli_check(
-        slg_roc_curve(is_k, p, subject->weights, &roc, &cli_error));
+    cli_check(slg_roc_curve(is_k, p, subject->weights, &roc, &cli_error));
     const double *x = cli_numbers(roc, "false_positive_rate"),
                  *y = cli_numbers(roc, "true_positive_rate");
     const int64_t count = cli_length(cli_entry(roc, "false_positive_rate"));
@@ -68,8 +67,8 @@ static void draw_roc(cli_figure *figure, const cli_job *job, const cli_subject *
     }
     cli_block_end(figure);
     cli_layer(figure, "%s with lines %s title %s . ' (AUC %.3f)'", block,
-              cli_line_style(series_of(subject, k)), cli_quote_name(cli_legend_name(job, subject, k)),
-              slg_report_number(roc, "roc_auc"));
+              cli_line_style(series_of(subject, k)),
+              cli_quote_name(cli_legend_name(job, subject, k)), slg_report_number(roc, "roc_auc"));
     slg_report_free(roc);
 }
 

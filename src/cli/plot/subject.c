@@ -61,7 +61,9 @@ cli_subject cli_prepare_subject(cli_job *job, int64_t max_classes)
     const slg_report *model = slg_model_report(job->model);
     const cli_input *input = job->test.table ? &job->test : &job->input;
     const slg_data *data = cli_test_data(job) ? cli_test_data(job) : job->input.data;
-    cli_subject subject = {.classes = cli_classes(model), .data = data, .rows = slg_data_rows(data),
+    cli_subject subject = {.classes = cli_classes(model),
+                           .data = data,
+                           .rows = slg_data_rows(data),
                            .weights = field_of(input, SLG_WEIGHTS)};
     if (subject.classes.count > max_classes)
         cli_fail(CLI_FAILED,
@@ -75,7 +77,8 @@ cli_subject cli_prepare_subject(cli_job *job, int64_t max_classes)
 
 const char *cli_legend_name(const cli_job *job, const cli_subject *subject, int64_t k)
 {
-    const char *target = slg_report_text(job->input.report, "target"), *name = subject->classes.items[k];
+    const char *target = slg_report_text(job->input.report, "target"),
+               *name = subject->classes.items[k];
     const bool numbers = cli_entry(slg_model_report(job->model), "classes").type != SLG_TEXT;
     return numbers && target ? cli_text("%s = %s", target, name) : name;
 }

@@ -11,7 +11,7 @@ typedef struct cli_subject {
     const slg_data *data; /* the held-out rows if there are any, else all */
     int64_t rows;
     const int64_t *class_of; /* of each row */
-    slg_array weights; /* likewise; `ptr` is NULL for none */
+    slg_array weights;       /* likewise; `ptr` is NULL for none */
     int status;              /* the exit status, once the picture is written */
 } cli_subject;
 

@@ -19,7 +19,8 @@ const cli_command *cli_parse_command(const cli_command *parent, const char *word
         if (name && equal(name, word)) return command;
         if (name) names.items[names.count++] = name;
     }
-    cli_fail(CLI_USAGE, "there is no %s '%s'%s", parent ? parent->name : "command", word, cli_advise(word, names));
+    cli_fail(CLI_USAGE, "there is no %s '%s'%s", parent ? parent->name : "command", word,
+             cli_advise(word, names));
 }
 
 /* ---- Flags ---- */
@@ -154,7 +155,10 @@ bool cli_on(const cli_args *args, const char *name)
     return value && equal(value, "true");
 }
 
-bool cli_off(const cli_args *args, const char *name) { return cli_given(args, name) && !cli_on(args, name); }
+bool cli_off(const cli_args *args, const char *name)
+{
+    return cli_given(args, name) && !cli_on(args, name);
+}
 
 double cli_positive(const cli_args *args, const char *name, double most)
 {
