@@ -16,6 +16,16 @@ typedef struct slg_gather {
     bool ones;                    /* append a column that is 1 before row_scale */
 } slg_gather;
 
+/* The same request for `cols` adjacent columns only. It must have no col_list. */
+static inline slg_gather slg_gather_columns(slg_gather request, size_t first, size_t cols)
+{
+    request.X.ptr = (const char *)request.X.ptr +
+                    (int64_t)(first * slg_real_size(request.X.type)) * request.X.col_stride;
+    request.cols = cols;
+    if (request.centre) request.centre += first, request.scale += first;
+    return request;
+}
+
 /* Whether X has its columns, and not its rows, close in memory. Gathered tiles keep that layout. */
 static inline bool slg_lies_by_column(slg_array X)
 {

@@ -187,7 +187,8 @@ static void start_cold(slg_problem *problem)
 
     const double thinning =
         fmin(fmin(32, response->all_rows / 8192), rarest / (20 * (double)objective->terms));
-    if (thinning >= 4) problem->driver.thinning = (size_t)thinning;
+    problem->driver.cold = true;
+    problem->driver.thinning = thinning >= 4 ? (size_t)thinning : 1;
 }
 
 /* ---- Life cycle ---- */

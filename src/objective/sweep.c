@@ -11,6 +11,7 @@
 enum {
     STRETCH = 512,     /* rows that thinning takes or leaves together */
     FLOAT_ROWS = 2048, /* rows after which float32 sums move into double */
+    SQUARED_COLUMNS = 2048,
 };
 
 /* Buffers are sized for double, and serve both precisions. Sums are 0 between passes. */
@@ -192,9 +193,24 @@ static inline void dense_tile(const run *r, part *own, const slg_rows *rows, siz
     if (r->pass->theta)
         r->products->scores(&X, (slg_panel){sweep->W, sweep->q, sweep->line_stride}, z);
     r->pass->visit(r->loss, rows, z, tally);
-    if (r->pass->squared) r->gather->square(&X, own->tile);
     if (r->pass->out)
         r->products->gradient(&X, z, (slg_panel){own->G, sweep->q, sweep->line_stride});
+}
+
+/* No scores are needed, so wide rows can be squared a cache-sized block at a time. */
+static void squared_tile(const run *r, part *own, const slg_rows *rows, size_t first, slg_panel z,
+                         slg_tally *tally)
+{
+    const slg_sweep *sweep = r->sweep;
+    const slg_gather all = slg_design_gather(sweep->design, first, rows->count);
+    r->pass->visit(r->loss, rows, z, tally);
+    for (size_t j = 0; j < all.cols; j += SQUARED_COLUMNS) {
+        const slg_gather block = slg_gather_columns(all, j, slg_min(SQUARED_COLUMNS, all.cols - j));
+        const slg_tile X = r->gather->gather(&block, own->tile);
+        r->gather->square(&X, own->tile);
+        char *G = (char *)own->G + j * slg_real_size(r->pass->precision);
+        r->products->gradient(&X, z, (slg_panel){G, sweep->q, sweep->line_stride});
+    }
 }
 
 static void sparse_tile(const run *r, part *own, const slg_rows *rows, size_t first, slg_panel z,
@@ -221,6 +237,7 @@ static void run_part(void *context, size_t index, int worker)
         const slg_rows rows = rows_of(sweep, range);
         if (r->pass->theta) r->loss->fill(rows.count, sweep->intercepts, z);
         if (sweep->design->sparse) sparse_tile(r, own, &rows, range.begin, z, &tally);
+        else if (r->pass->squared) squared_tile(r, own, &rows, range.begin, z, &tally);
         else dense_tile(r, own, &rows, range.begin, z, &tally);
         if (!r->pass->out) continue;
         r->loss->add_sums(rows.count, z, own->intercept_sums);

@@ -49,6 +49,7 @@ static void dismiss_solver(slg_search *search)
 void slg_driver_free(slg_driver *driver)
 {
     slg_search *search = &driver->search;
+    slg_forget_start(driver);
     dismiss_solver(search);
     slg_gap_free(search->gap);
     slg_preconditioner_free(&search->guide.M);
@@ -64,6 +65,7 @@ bool slg_driver_renew(slg_driver *driver)
         M->builds == 0 || M->level < SLG_LEVEL_BLOCKS ||
         search->settings.preconditioner != SLG_PRECONDITION_AUTO)
         return false;
+    slg_forget_start(driver);
     M->inherited = true;
     M->whole = false;
     M->built_passes = search->guide.passes = -1;
@@ -131,102 +133,7 @@ static slg_status choose_solver(slg_search *search, slg_error *err)
     return slg_gap_create(search, err);
 }
 
-/* ---- Watching ---- */
-
-/* In the user's units, where the coefficient of x_j is theta_j scale_j. */
-static double gradient_norm_chunk(const slg_search *search, slg_range terms)
-{
-    const slg_objective *objective = search->objective;
-    const slg_design *design = objective->design;
-    const size_t q = objective->q;
-    const double *g = search->gradient, *g_intercept = g + design->cols * q;
-    double largest = 0;
-    for (size_t j = terms.begin; j < terms.end; j++) {
-        const double scale = j < design->cols ? design->scale[j] : 1;
-        const double shift =
-            j < design->cols && design->off_centre > 0 ? design->centre[j] * scale : 0;
-        double most = 0;
-        for (size_t k = 0, at = j * q; k < q; k++, at++) {
-            double slope = shift != 0 ? g[at] + shift * g_intercept[k] : g[at];
-            if (!objective->penalty.smooth)
-                slope = slg_penalty_violation(&objective->penalty, j, at, search->theta[at], slope);
-            most = fabs(slope) > most ? fabs(slope) : most;
-        }
-        if (most > largest * scale && scale > 0) largest = most / scale;
-    }
-    return largest;
-}
-
-typedef struct norm_job {
-    const slg_search *search;
-    size_t parts;
-    double largest[SLG_MAX_THREADS];
-} norm_job;
-
-static void gradient_norm_part(void *context, size_t part, int worker)
-{
-    (void)worker;
-    norm_job *job = context;
-    job->largest[part] = gradient_norm_chunk(
-        job->search, slg_part(job->search->objective->terms, 1, part, job->parts));
-}
-
-static double gradient_norm(const slg_search *search)
-{
-    norm_job job = {
-        search,
-        slg_threads_for(search->objective->threads, 20 * (double)search->objective->dim),
-        {0}};
-    slg_parallel((int)job.parts, job.parts, gradient_norm_part, &job);
-    for (size_t part = 1; part < job.parts; part++)
-        job.largest[0] = fmax(job.largest[0], job.largest[part]);
-    return job.largest[0];
-}
-
-static slg_status make_history_room(slg_driver *driver, slg_error *err)
-{
-    if (driver->history_rows < driver->history_room) return SLG_OK;
-    const size_t room = slg_max(64, 2 * driver->history_room);
-    double *history = SLG_TAKE(&driver->search.arena, double, room *SLG_HISTORY_COLUMNS);
-    SLG_TRY(
-        slg_ranks_check(slg_objective_ranks(driver->search.objective), &driver->search.arena, err));
-    for (size_t i = 0; i < driver->history_rows * SLG_HISTORY_COLUMNS; i++)
-        history[i] = driver->history[i];
-    driver->history = history;
-    driver->history_room = room;
-    return SLG_OK;
-}
-
-/* Records the iteration and tells the caller, off the clock. An evaluation that only the record
- * needs is off the clock too. */
-static slg_status report_progress(slg_driver *driver, slg_error *err)
-{
-    slg_search *search = &driver->search;
-    slg_objective *objective = search->objective;
-    const bool needed = search->tol > 0 || !search->solver->stochastic;
-    if (needed) SLG_TRY(slg_search_evaluate(search, err));
-    const double paused = slg_now(), passes = objective->passes;
-    SLG_TRY(slg_search_evaluate(search, err));
-    driver->passes += objective->passes - passes;
-
-    const slg_progress now = {search->iteration,
-                              paused - driver->started,
-                              objective->passes - driver->passes,
-                              objective->products - driver->products,
-                              search->f,
-                              gradient_norm(search),
-                              search->solver->name};
-    const double row[] = {(double)now.iteration, now.seconds,   now.passes,
-                          now.hessian_products,  now.objective, now.gradient_norm};
-    SLG_TRY(make_history_room(driver, err));
-    memcpy(driver->history + SLG_HISTORY_COLUMNS * driver->history_rows++, row, sizeof row);
-
-    const slg_settings *settings = &search->settings;
-    if (settings->progress && settings->progress(settings->progress_context, &now))
-        objective->sweep.stop = true;
-    driver->started += slg_now() - paused;
-    return SLG_OK;
-}
+/* ---- Iterating ---- */
 
 /* Other ranks hear of a stop with the next pass, and all must leave together. */
 static bool is_stopped(const slg_objective *objective)
@@ -234,8 +141,6 @@ static bool is_stopped(const slg_objective *objective)
     return slg_distributed(slg_objective_ranks(objective)) ? objective->sweep.any_stop
                                                            : objective->sweep.stop;
 }
-
-/* ---- Iterating ---- */
 
 /* Iterations since f or the estimate of the gap last fell by more than rounding explains. */
 typedef struct patience {
@@ -334,7 +239,7 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
     const bool polish = driver->polish && !search->solver->stochastic;
     patience waiting = {INFINITY, INFINITY, 0};
     for (;; search->iteration++) {
-        SLG_TRY(report_progress(driver, err));
+        SLG_TRY(slg_report_progress(driver, err));
         if (search->outcome == SLG_RUNNING && is_stopped(search->objective))
             search->outcome = SLG_INTERRUPTED;
         if (search->outcome == SLG_RUNNING && search->tol > 0) {
@@ -383,30 +288,6 @@ static slg_status conclude(slg_driver *driver, bool kept, slg_error *err)
     return SLG_OK;
 }
 
-/* Fits a share of the rows only as closely as they can tell the answer: within dim / rows. */
-static slg_status start_from_subsample(slg_driver *driver, slg_error *err)
-{
-    slg_search *search = &driver->search;
-    slg_objective *objective = search->objective;
-    SLG_TRY(slg_sweep_thin(&objective->sweep, driver->thinning, err));
-    const double close = 0.2 * (double)objective->dim / objective->sweep.all_visited;
-    for (; search->iteration < 12 && search->outcome == SLG_RUNNING; search->iteration++) {
-        SLG_TRY(slg_search_evaluate(search, err));
-        SLG_TRY(slg_guide_consult(&search->guide, search, err));
-        if (search->guide.decrement < close) break;
-        SLG_TRY(search->solver->step(search, search->state, err));
-    }
-    SLG_TRY(slg_sweep_thin(&objective->sweep, 1, err));
-    search->evaluated = false;
-    search->outcome = SLG_RUNNING;
-    search->iteration = 0;
-    SLG_TRY(slg_search_evaluate(search, err));
-    search->guide.M.whole = false;
-    search->guide.M.built_f = search->f;
-    search->guide.M.built_work = objective->work;
-    return SLG_OK;
-}
-
 slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
 {
     slg_search *search = &driver->search;
@@ -425,13 +306,7 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
     driver->products = objective->products;
     driver->history_rows = 0;
 
-    /* Float32 costs one more pass at the end, which a fit of two or three cannot repay. */
-    const bool subsample = driver->thinning > 1 && search->solver->guided;
-    if (search->solver->guided && search->tol > 0 && !subsample && !search->evaluated &&
-        slg_float_pays(objective))
-        objective->precision = SLG_F32;
-    if (subsample) SLG_TRY(start_from_subsample(driver, err));
-    driver->thinning = 1;
+    SLG_TRY(slg_improve_start(driver, err));
 
     bool kept = false;
     SLG_TRY(iterate(driver, &kept, err));

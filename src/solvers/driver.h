@@ -10,7 +10,9 @@ enum { SLG_HISTORY_COLUMNS = 6 };
 typedef struct slg_driver {
     slg_search search;
     bool polish;     /* go on past tol, to the last digits */
-    size_t thinning; /* if above 1, the next solve starts from a fit to one row in this many */
+    bool cold;       /* theta is the fit with no features, which the next solve may improve on */
+    size_t thinning; /* and, if this is above 1, from a fit to one row in this many */
+    struct slg_narrowing *narrowing; /* wide data's problem in its row space, once it is made */
     double started;  /* the clock when the caller began, set-up included */
     double seconds;  /* since then, less the time spent on watching */
     double passes,
@@ -33,5 +35,13 @@ bool slg_driver_renew(slg_driver *driver);
 /* Minimises from theta, under the objective's present penalty. It leaves theta evaluated in double.
  */
 slg_status slg_driver_solve(slg_driver *driver, slg_error *err);
+
+/* ---- Between the driver's files ---- */
+
+/* Moves theta to a better start where that pays, and chooses the first precision (start.c). */
+slg_status slg_improve_start(slg_driver *driver, slg_error *err);
+void slg_forget_start(slg_driver *driver);
+/* Records the iteration and tells the caller, off the clock (progress.c). */
+slg_status slg_report_progress(slg_driver *driver, slg_error *err);
 
 #endif
