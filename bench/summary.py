@@ -87,8 +87,8 @@ def timed(call: Callable[[], Array]) -> tuple[float, Array]:
     return statistics.median(times), result
 
 
-def by_softlogit(X: Array, y: Array) -> Array:
-    result = softlogit.summary(X, y)
+def by_softlogit(X: Array, y: Array, **fields: Any) -> Array:
+    result = softlogit.summary(X, y, **fields)
     return np.array([result.estimate.ravel(), result.std_error.ravel()])
 
 
@@ -112,6 +112,21 @@ def compare(case: str) -> None:
     peers = {model.__name__: timed(partial(by_statsmodels, model, sm.add_constant(X), y))}
     if model is sm.Logit:
         peers["glm"] = time_glm(X, y)
+    print_rows(case, own, table, peers)
+
+
+def compare_weighted() -> None:
+    """A million rows with frequency weights and offsets, which only statsmodels' GLM takes."""
+    X, y = synthetic(1_000_000, 10, 2)
+    rng = np.random.default_rng(1)
+    weights, offset = rng.integers(1, 5, len(y)), rng.normal(size=len(y))
+    model = partial(sm.GLM, family=sm.families.Binomial(), freq_weights=weights, offset=offset)
+    own, table = timed(partial(by_softlogit, X, y, sample_weight=weights, offset=offset))
+    peer = timed(partial(by_statsmodels, model, sm.add_constant(X), y))
+    print_rows("weighted", own, table, {"GLM": peer})
+
+
+def print_rows(case: str, own: float, table: Array, peers: dict[str, tuple[float, Array]]) -> None:
     for peer, (seconds, theirs) in peers.items():
         estimates, errors = np.abs(table / theirs - 1).max(axis=1)
         times = f"{own * 1e3:14.3f}{seconds * 1e3:12.3f}{seconds / own:8.1f}"
@@ -121,5 +136,8 @@ def compare(case: str) -> None:
 if __name__ == "__main__":
     print(f"{'':54}{'largest relative gap':>20}")
     print(f"{'case':12}{'peer':8}  softlogit ms     peer ms   ratio  estimates   errors")
-    for name in sys.argv[1:] or CASES:
-        compare(name)
+    for name in sys.argv[1:] or [*CASES, "weighted"]:
+        if name == "weighted":
+            compare_weighted()
+        else:
+            compare(name)

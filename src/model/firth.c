@@ -189,7 +189,8 @@ static void update_inverse(firth *f, double t)
 /* Halves *t until `next` is lower, as far as rounding can tell; it is 0 if that never happens. */
 static slg_status backtrack(firth *f, double decrement, double *t, slg_error *err)
 {
-    const double noise = 1e-12 * fabs(f->now.value) + 1e-7 / f->fit->problem->response.total_weight;
+    const double noise = 1e-12 * fabs(f->now.value) + 10 * slg_inference_attainable(f->fit) /
+                                                          f->fit->problem->response.total_weight;
     for (int halvings = 0; halvings < MOST_HALVINGS; halvings++, *t /= 2) {
         for (size_t a = 0; a < f->fit->order; a++)
             f->next.x[a] = f->now.x[a] - (a < f->moving ? *t * f->step[a] : 0);
@@ -210,7 +211,10 @@ static slg_status minimise(firth *f, size_t moving, slg_error *err)
     SLG_TRY(differentiate(f, &f->now, err));
     reset_inverse(f);
     for (int steps = 0;; steps++) {
-        apply_inverse(f, f->now.g, f->step);
+        /* The inverse for nearly collinear columns has no digits left to learn with. */
+        if (fit->weak && moving == fit->order)
+            (void)slg_basis_solve(&fit->basis, f->now.g, f->step);
+        else apply_inverse(f, f->now.g, f->step);
         const double decrement = cblas_ddot((int)moving, f->now.g, 1, f->step, 1);
         if (slg_inference_is_close(fit, decrement)) return SLG_OK;
         double t = 1;

@@ -3,10 +3,11 @@
 #include "model/multiclass.h"
 #include "model/problem.h"
 
-/* A term diverges if the way to infinity moves the scores through it noticeably. */
+/* Short of a proof, a term diverges if the way to infinity moves it noticeably. */
 static void report_diverging(const slg_problem *problem, slg_report *report)
 {
     const slg_design *design = &problem->design;
+    const bool *proven = problem->diverging;
     const double *direction = problem->driver.search.direction;
     const size_t n = problem->data->cols, lines = slg_problem_lines(problem),
                  q = problem->response.q;
@@ -20,11 +21,11 @@ static void report_diverging(const slg_problem *problem, slg_report *report)
         for (size_t s = 0; s < slg_design_source_count(design); s++) {
             const slg_source source = slg_design_source(design, s);
             const size_t j = source.feature;
-            line[source.column] = fabs(direction[j * q + k]) > 1e-6 * largest;
+            line[source.column] = proven ? proven[j] : fabs(direction[j * q + k]) > 1e-6 * largest;
             if (line[source.column] > 0)
                 b -= direction[j * q + k] * design->scale[j] * design->centre[j];
         }
-        line[n] = fabs(b) > 1e-6 * largest;
+        line[n] = proven ? proven[design->cols] : fabs(b) > 1e-6 * largest;
     }
 }
 

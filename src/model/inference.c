@@ -12,6 +12,8 @@ static const double NEGLIGIBLE_REACH = 1e-9;
 static const double DEPENDENT = 1e-11;
 enum { MATRICES = 6, MOST_STEPS = 500 };
 
+double slg_inference_bytes(double count) { return MATRICES * sizeof(double) * count * count; }
+
 slg_status slg_inference_create(slg_inference *fit, slg_problem *problem, size_t reference,
                                 slg_error *err)
 {
@@ -24,17 +26,6 @@ slg_status slg_inference_create(slg_inference *fit, slg_problem *problem, size_t
                            .lines = lines,
                            .order = order};
     const slg_ranks *ranks = slg_objective_ranks(objective);
-    const double count = (double)((problem->data->cols + objective->intercept) * q),
-                 bytes = MATRICES * sizeof(double) * count * count;
-    slg_status status = SLG_OK;
-    if (bytes > slg_memory_size())
-        status =
-            slg_fail(err, SLG_ENOMEM,
-                     "standard errors for %.0f coefficients need %.0f GB, and this machine has "
-                     "%.0f GB; use fewer terms, or give C for estimates alone",
-                     count, bytes / 1e9, slg_memory_size() / 1e9);
-    SLG_TRY(slg_ranks_agree(ranks, status, err));
-
     slg_arena *arena = &fit->arena;
     fit->place = SLG_TAKE(arena, size_t, order);
     fit->aliased = SLG_TAKE(arena, bool, order);
@@ -136,8 +127,7 @@ slg_status slg_inference_look(slg_inference *fit, slg_error *err)
     return find_step(fit, err);
 }
 
-/* CLOSE, unless the columns are so nearly collinear that rounding moves the optimum further. */
-static double attainable(const slg_inference *fit)
+double slg_inference_attainable(const slg_inference *fit)
 {
     double noise = 0;
     for (size_t a = 0; fit->careful && a < fit->order; a++)
@@ -151,7 +141,7 @@ bool slg_inference_is_close(const slg_inference *fit, double decrement)
 {
     const slg_response *response = &fit->problem->response;
     const double n = fmax(fmin(response->total_weight, 1e11), response->all_rows);
-    return sqrt(n * decrement) <= attainable(fit);
+    return sqrt(n * decrement) <= slg_inference_attainable(fit);
 }
 
 bool slg_inference_is_spent(const slg_inference *fit, int steps, int most)
@@ -212,7 +202,8 @@ static slg_status iterate(slg_inference *fit, slg_error *err)
     slg_search *search = fit->search;
     search->outcome = SLG_RUNNING;
     for (int steps = 0; search->outcome == SLG_RUNNING; steps++) {
-        if (slg_inference_is_close(fit, fit->decrement) && fit->reach < 100 * attainable(fit)) {
+        if (slg_inference_is_close(fit, fit->decrement) &&
+            fit->reach < 100 * slg_inference_attainable(fit)) {
             search->outcome = fit->lost == 0 ? SLG_CONVERGED : SLG_STALLED;
         } else if (slg_inference_is_spent(fit, steps, MOST_STEPS)) {
             search->outcome = SLG_ITERATION_LIMIT;
@@ -241,20 +232,24 @@ static void subtract_reference(const slg_inference *fit, double *full)
 }
 
 /* Most fits pay for one Hessian, which shows that nothing is aliased and nothing diverges. */
-slg_status slg_maximise_likelihood(slg_inference *fit, slg_error *err)
+slg_status slg_find_estimable(slg_inference *fit, slg_error *err)
 {
-    slg_search *search = fit->search;
-    subtract_reference(fit, search->theta);
-    subtract_reference(fit, search->direction);
+    subtract_reference(fit, fit->search->theta);
+    subtract_reference(fit, fit->search->direction);
     SLG_TRY(slg_inference_look(fit, err));
     if (fit->lost > 0 || fit->weak) {
         SLG_TRY(slg_find_aliased(fit, err));
         SLG_TRY(slg_inference_look(fit, err));
     }
-    if (!slg_inference_has_optimum(fit)) {
-        SLG_TRY(slg_take_limit(fit, err));
-        SLG_TRY(slg_inference_look(fit, err));
-    }
+    if (slg_inference_has_optimum(fit)) return SLG_OK;
+    SLG_TRY(slg_take_limit(fit, err));
+    return slg_inference_look(fit, err);
+}
+
+slg_status slg_maximise_likelihood(slg_inference *fit, slg_error *err)
+{
+    slg_search *search = fit->search;
+    SLG_TRY(slg_find_estimable(fit, err));
     SLG_TRY(iterate(fit, err));
     if (!fit->careful && (fit->lost > 0 || fit->weak)) { /* not the columns but their weights */
         fit->careful = true;

@@ -37,11 +37,15 @@ typedef struct slg_inference {
     slg_arena arena;
 } slg_inference;
 
-/* Refuses a problem whose matrices would not fit in memory. Must be freed even if this fails. */
+/* The memory that so many coefficients need. */
+double slg_inference_bytes(double count);
+/* Must be freed even if this fails. */
 slg_status slg_inference_create(slg_inference *fit, slg_problem *problem, size_t reference,
                                 slg_error *err);
 void slg_inference_free(slg_inference *fit);
 
+/* Sets `aliased`, `held` and `diverging`, and finds the Newton step for what remains. */
+slg_status slg_find_estimable(slg_inference *fit, slg_error *err);
 /* Maximum likelihood, or its limit under separation. It leaves the basis that of the Hessian. */
 slg_status slg_maximise_likelihood(slg_inference *fit, slg_error *err);
 /* The same with Firth's penalty, for one score (firth.c). */
@@ -63,6 +67,8 @@ static inline bool slg_inference_has_optimum(const slg_inference *fit)
 {
     return fit->lost == 0 && fit->reach < 0.5;
 }
+/* In standard errors: 1e-8, or what rounding leaves of that on nearly collinear columns. */
+double slg_inference_attainable(const slg_inference *fit);
 /* Whether a step with this decrement is too small to matter, or to be told from rounding. */
 bool slg_inference_is_close(const slg_inference *fit, double decrement);
 /* Whether the user's max_iter, or else `most`, allows no step after `steps` of our own. */

@@ -1,6 +1,7 @@
 #include "model/problem.h"
 
 #include "core/numbers.h"
+#include "model/separation_check.h"
 #include "solvers/vectors.h"
 
 #include <string.h>
@@ -323,5 +324,6 @@ slg_status slg_problem_solve(slg_problem *problem, slg_error *err)
     slg_driver *driver = &problem->driver;
     driver->started =
         slg_now() - (driver->history_rows == 0 ? driver->seconds : 0); /* the set-up */
-    return slg_driver_solve(driver, err);
+    SLG_TRY(slg_driver_solve(driver, err));
+    return slg_check_separation(problem, err);
 }

@@ -16,6 +16,7 @@ typedef struct slg_problem { /* its parts point to each other, so it must not be
     slg_objective objective;
     slg_driver driver;
     double C, l1_ratio;
+    bool *diverging; /* after separation, for each term of the design; NULL if only guessed */
 } slg_problem;
 
 /* Checks the data, and takes the penalty and the starting point from the options, which it borrows.

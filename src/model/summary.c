@@ -51,10 +51,21 @@ static slg_status check_problem(const summary *s, slg_error *err)
     return SLG_OK;
 }
 
+static slg_status check_size(const summary *s, slg_error *err)
+{
+    const double count = (double)(s->terms * s->problem.response.q),
+                 bytes = slg_inference_bytes(count);
+    if (bytes <= slg_memory_size()) return SLG_OK;
+    return slg_fail(err, SLG_ENOMEM,
+                    "standard errors for %.0f coefficients need %.0f GB, and this machine has "
+                    "%.0f GB; use fewer terms, or give C for estimates alone",
+                    count, bytes / 1e9, slg_memory_size() / 1e9);
+}
+
 static slg_status solve(slg_problem *problem, slg_error *err)
 {
     problem->driver.polish = true;
-    SLG_TRY(slg_problem_solve(problem, err));
+    SLG_TRY(slg_driver_solve(&problem->driver, err));
     if (problem->driver.search.outcome == SLG_INTERRUPTED)
         return slg_fail(err, SLG_ESTOPPED, "the progress callback stopped the summary");
     return SLG_OK;
@@ -64,6 +75,7 @@ static slg_status estimate(summary *s, slg_error *err)
 {
     slg_problem *problem = &s->problem;
     if (s->penalised) return solve(problem, err);
+    SLG_TRY(slg_ranks_agree(&s->options.ranks, check_size(s, err), err));
     size_t reference = 0;
     for (size_t k = 0; k < problem->response.q; k++)
         if (problem->response.class_of_score[k] == (size_t)s->options.reference_class)

@@ -115,15 +115,6 @@ slg_status slg_objective_moments(slg_objective *objective, double *first, double
     return run(objective, (slg_pass){precision, NULL, visit_variances, second, true}, &tally, err);
 }
 
-/* Whether row i gives class k any probability. With one score, class 0 is the one that has none. */
-static bool is_target(const slg_rows *rows, size_t i, size_t k, size_t q)
-{
-    const double label = (size_t)rows->labels[i] == k;
-    if (!rows->softening) return label > 0;
-    const double softening = rows->softening[slg_strip_at(i, q == 1 ? 0 : k, q)];
-    return label - (q == 1 && k == 0 ? -softening : softening) > 0;
-}
-
 static void visit_margins(const slg_loss_table *kernels, const slg_rows *rows, slg_panel z,
                           slg_tally *tally)
 {
@@ -137,7 +128,7 @@ static void visit_margins(const slg_loss_table *kernels, const slg_rows *rows, s
                 q == 1 && k == 0 ? 0 : ((const double *)z.values)[(q == 1 ? 0 : k) * z.stride + i];
             top = score > top ? score : top;
             bottom = score < bottom ? score : bottom;
-            if (score < lowest_target && is_target(rows, i, k, q)) lowest_target = score;
+            if (score < lowest_target && slg_is_target(rows, i, k, q)) lowest_target = score;
         }
         if (top - lowest_target > tally->largest[0]) tally->largest[0] = top - lowest_target;
         if (lowest_target - bottom > tally->largest[1]) tally->largest[1] = lowest_target - bottom;

@@ -42,6 +42,15 @@ static inline bool slg_objective_is_balanced(const slg_objective *objective)
     return objective->q > 1 && objective->penalty.smooth;
 }
 
+/* Whether row i gives class k any probability. With one score, class 0 is the one that has none. */
+static inline bool slg_is_target(const slg_rows *rows, size_t i, size_t k, size_t q)
+{
+    const double label = (size_t)rows->labels[i] == k;
+    if (!rows->softening) return label > 0;
+    const double softening = rows->softening[slg_strip_at(i, q == 1 ? 0 : k, q)];
+    return label - (q == 1 && k == 0 ? -softening : softening) > 0;
+}
+
 /* The time of a pass, as the double-precision flops that would fill it. Costs come from shapes
  * alone, never from a clock or a thread count, so that every run and rank decides alike. */
 double slg_pass_cost(const slg_objective *objective);

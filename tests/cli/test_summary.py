@@ -44,6 +44,22 @@ def test_firth_adds_a_half_to_each_cell_of_a_two_by_two_table(eight_rows):
     assert row["estimate"] == pytest.approx(2 * math.log(3.5 / 1.5))
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--target", "successes", "--trials", "trials"],
+        ["--probabilities", "share", "--weight", "trials"],
+    ],
+)
+def test_grouped_rows_with_an_offset(flags):
+    header = ["x", "successes", "share", "trials", "known"]
+    write_csv("data.csv", header, [(0, 1, 0.25, 4, 0), (1, 3, 0.75, 4, 2)])
+    words = ["data.csv", "--features", "x", "--offset", "known", *flags]
+    row, slope = by_term(report("summary", *words))["x"], math.log(9) - 2
+    assert [row["estimate"], row["std_error"]] == pytest.approx([slope, math.sqrt(8 / 3)])
+    assert report("fit", *words, "--penalty", "none")["coef"][0] == pytest.approx([slope])
+
+
 def test_sandwich_errors():
     x, y = np.array([[0, 1, 2, 3, 4, 9], [0, 1, 0, 1, 1, 0]])
     write_csv("data.csv", ["x", "y"], zip(x, y, strict=True))

@@ -1,6 +1,7 @@
 """`summary` against published tables, statsmodels, and a linear program for separation."""
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, optimize, sparse, special, stats
 from sklearn.datasets import load_svmlight_file
+from sklearn.exceptions import ConvergenceWarning
 
 from softlogit import LogisticRegression, summary
 
@@ -18,6 +20,7 @@ TABLES = json.loads((DATA / "tables.json").read_text()) if DATA.is_dir() else []
 needs_data = pytest.mark.skipif(not TABLES, reason="../shared/data is absent")
 may_separate = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 LAYOUTS = [np.ascontiguousarray, np.asfortranarray, sparse.csr_array]
+SOLVERS = ["auto", "lbfgs", "newton-cg", "newton-cholesky", "newton-cd", "sag", "saga", "sgd", "gd"]
 
 # ---- Published tables ----
 
@@ -224,6 +227,20 @@ def test_firth_solves_its_score_equations(seed, layout):
     assert_allclose(ours.std_error, np.linalg.norm(np.linalg.inv(R), axis=1), rtol=1e-8)
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("firth", [False, True])
+@pytest.mark.parametrize("gap", [2.0**-14, 2.0**-24])
+def test_nearly_collinear_columns_give_the_fit_of_their_difference(gap, firth, layout):
+    rng = np.random.default_rng(8)
+    X = np.round(64 * rng.normal(size=(300, 3))) / 64
+    y = rng.random(300) < special.expit(X.sum(axis=1))
+    plain = summary(X, y, firth=firth)
+    close = summary(layout(np.c_[X[:, :2], X[:, 1] + gap * X[:, 2]]), y, firth=firth)
+    assert close.converged
+    assert_allclose(close.z[[0, 1, 3]], plain.z[[0, 1, 3]], rtol=1e-5)
+    assert_allclose(close.estimate[3] * gap, plain.estimate[3], rtol=1e-5)
+
+
 # ---- Separation ----
 
 
@@ -285,6 +302,18 @@ def separation_problem(kind, seed):
     return X, np.unique(y, return_inverse=True)[1]
 
 
+def terms_in(marks):
+    return {f"x{j}" if j else "(Intercept)" for j in np.flatnonzero(np.atleast_2d(marks).any(0))}
+
+
+def named_by_fit(X, y, **options):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = LogisticRegression(C=np.inf, **options).fit(X, y)
+    if model.status_ != "separation":
+        return set()
+    return terms_in(np.roll(model._model.report["diverging"], 1, axis=1))
+
+
 @may_separate
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(18))
@@ -295,7 +324,39 @@ def test_exactly_the_diverging_terms_are_named(kind, seed):
     assert result.status == ("separation" if expected.any() else "converged")
     assert_array_equal(result.diverging, expected)
     assert_array_equal(np.isnan(result.estimate), expected)
-    assert LogisticRegression(C=np.inf).fit(X, y).converged_ != expected.any()
+    assert named_by_fit(X, y, solver=SOLVERS[seed % 9]) == terms_in(expected)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("columns", [[1], [1, 2]])
+def test_a_fit_that_leaps_to_probabilities_of_zero_still_finds_separation(columns, layout):
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(4000, 8))
+    y = draw_classes(rng, X @ rng.normal(scale=0.4, size=(8, 5)))
+    X[:, 1] = X[:, columns[1:]].sum(axis=1)
+    X[np.flatnonzero(y == 1)[:3], 1] += 1
+    assert named_by_fit(layout(X), y) == {f"x{j + 1}" for j in columns}
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_fit_too_wide_for_a_hessian_names_the_columns_that_lack_a_class(classes):
+    rng = np.random.default_rng(6)
+    y = np.arange(3000 * classes) % classes
+    column = np.arange(len(y)) // classes
+    values = rng.uniform(1, 2, len(y))
+    values[(y == 0) & np.isin(column, [7, 2000])] = 0
+    X = sparse.csr_array((values, (np.arange(len(y)), column)))
+    assert named_by_fit(X, y, fit_intercept=False) == {"x8", "x2001"}
+
+
+def test_more_columns_than_rows_leave_nothing_to_estimate():
+    rng = np.random.default_rng(7)
+    X, y = rng.normal(size=(12, 30)), np.arange(12) % 2
+    with pytest.warns(ConvergenceWarning, match="separation"):
+        result = summary(X, y)
+    assert_array_equal(result.aliased, np.arange(31) >= 12)
+    assert_array_equal(result.diverging, np.arange(31) < 12)
+    assert len(named_by_fit(X, y)) == 31
 
 
 @may_separate
