@@ -17,6 +17,8 @@ enum { MOST_SWEEPS = 200, WINDOW = 4, MOST_RETURNS = 50 };
 static const double MARGIN = 1e4;
 /* What it costs to visit a column at all, in entries. */
 static const double VISIT = 20;
+/* A slope below this share of the L1 weight is a tie, as between as many positive as negative. */
+static const double LEVEL = 1e-6;
 static double visited;
 
 typedef struct descent {
@@ -152,6 +154,40 @@ static double take_turn(const descent *d, size_t k)
     return gain;
 }
 
+/* ---- Sliding ---- */
+
+/* Moves all q coefficients of a term together, which the loss does not feel, as far as the penalty
+ * falls or to the first kink. One at a time, they would creep there. Returns the gain. */
+static double slide(const slg_coordinate *c, double *x, size_t q, double way)
+{
+    double slope = 0, length = INFINITY;
+    for (size_t k = 0; k < q; k++) {
+        const bool inward = way * x[k] < 0;
+        slope += way * (c[k].slope + c[k].l2 * (x[k] - c[k].from)) + (inward ? -1 : 1) * c[k].l1;
+        length = fmin(length, way > 0 ? c[k].upper - x[k] : x[k] - c[k].lower);
+        if (inward) length = fmin(length, fabs(x[k]));
+    }
+    if (!(slope < -LEVEL * c->l1) || c->l1 == 0) return 0;
+    const double curvature = (double)q * c->l2;
+    if (curvature > 0) length = fmin(length, -slope / curvature);
+    for (size_t k = 0; k < q; k++) x[k] = fmin(fmax(x[k] + way * length, c[k].lower), c[k].upper);
+    return -(slope + curvature * length / 2) * length;
+}
+
+static double slide_terms(const descent *d)
+{
+    const size_t q = d->columns->q;
+    double gain = 0;
+    for (size_t first = 0; q > 1 && first + q <= d->columns->count; first++) {
+        const slg_coordinate *c = d->set->coordinates + first;
+        if (c[q - 1].at != c->at + q - 1 || c->at % q != 0) continue;
+        gain += slide(c, d->set->x + first, q, 1);
+        gain += slide(c, d->set->x + first, q, -1);
+    }
+    d->set->gain += gain;
+    return gain;
+}
+
 /* ---- Extrapolating ---- */
 
 /* sum_k u_k' r_k */
@@ -252,7 +288,8 @@ static int descend(const descent *d, double f, double enough)
     visited = 0;
     while (sweeps < MOST_SWEEPS) {
         if (sweeps > 0 && sweeps % (WINDOW + 1) == 0 && TUNE("LEAP", 1)) extrapolate(d);
-        double gain = set->doubt = 0;
+        double gain = slide_terms(d);
+        set->doubt = 0;
         for (size_t k = 0; k < d->columns->q; k++) gain += take_turn(d, k);
         memcpy(d->history + sweeps++ % (WINDOW + 1) * set->count, set->x, set->count * sizeof gain);
         const double share =

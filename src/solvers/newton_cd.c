@@ -66,10 +66,14 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
 {
     slg_quadratic *model = state;
     SLG_TRY(slg_search_evaluate(search, err));
+    const double f = search->f;
     for (double length = 0; length == 0;) {
         SLG_TRY(slg_quadratic_propose(model, 0, err));
         SLG_TRY(search_line(search, &model->step, &length, err));
-        if (length == 1) break;
+        if (length == 1) {
+            slg_quadratic_review(model, f - search->f);
+            break;
+        }
         if (slg_quadratic_sharpen(model, length == 0) || length > 0) continue;
         search->outcome = SLG_STALLED;
         break;

@@ -75,13 +75,6 @@ static slg_status confirm(slg_quadratic *model, double allowed, bool last, slg_v
     return status;
 }
 
-/* At least the root of the mean square of term j. */
-static double size_of(const slg_design *design, size_t j)
-{
-    if (j == design->cols) return 1;
-    return design->scale[j] * (design->deviation[j] + fabs(design->mean[j] - design->centre[j]));
-}
-
 /* By Cauchy and Schwarz, a step d changes slope j by at most sqrt(H_jj d' H d). The few sparse
  * columns that this leaves in doubt are looked at. */
 static bool holds_outsiders(const slg_quadratic *model, double curved)
@@ -92,7 +85,7 @@ static bool holds_outsiders(const slg_quadratic *model, double curved)
     const bool can_look = design->sparse && slg_quadratic_has_columns(model);
     const double pull = sqrt(curved / 4);
     for (size_t j = 0, at = 0, c = 0; j < objective->terms; j++) {
-        const double change = pull * size_of(design, j);
+        const double change = pull * slg_term_size(design, j);
         for (; at < (j + 1) * objective->q; at++) {
             if (c < step->count && step->coordinates[c].at == at) {
                 c++;
@@ -170,7 +163,7 @@ static double separate_gains(const void *context, slg_range terms)
     const slg_penalty *penalty = &search->objective->penalty;
     double gain = 0;
     for (size_t j = terms.begin; j < terms.end; j++) {
-        const double size = size_of(design, j);
+        const double size = slg_term_size(design, j);
         const double curvature = size * size / 4 + penalty->l2[j] + SLG_LEAST_CURVATURE;
         for (size_t at = j * penalty->q; at < (j + 1) * penalty->q; at++) {
             const double x = search->theta[at], slope = search->gradient[at];

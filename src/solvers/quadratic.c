@@ -13,7 +13,9 @@ static const double SMALL_COST = 2e8;
 static const double MARGIN = 100, BLURRED_MARGIN = 1e4;
 /* Shares of f: a gain for which a rough step will do, and one after which the steps are short. */
 static const double PLENTY = 0.01, SETTLING = 0.05;
-static const double MOST_TILT = 1e-10;
+/* The share by which a step may miss its predicted gain, and its matrix still serve again. */
+static const double MOST_SURPRISE = 0.5;
+static const double MOST_TILT = 1e-10, STRIDE = 2;
 enum { USUAL_SWEEPS = 6 };
 
 slg_status slg_quadratic_create(slg_quadratic *model, slg_search *search, slg_error *err)
@@ -49,6 +51,14 @@ bool slg_quadratic_sharpen(slg_quadratic *model, bool failed)
     return slg_held_matrix_sharpen(&model->matrix, failed);
 }
 
+void slg_quadratic_review(slg_quadratic *model, double fall)
+{
+    const double gain = model->step.gain;
+    const bool visible = gain > 1000 * slg_search_noise(model->search);
+    if (visible && model->matrix.uses > 1 && fabs(fall - gain) > MOST_SURPRISE * gain)
+        model->matrix.request.count = 0;
+}
+
 /* ---- Minimising ---- */
 
 /* Where a model is expanded, and what for. */
@@ -58,6 +68,31 @@ typedef struct task {
     enum { STEPPING, JUDGING, FORESEEING } purpose;
 } task;
 
+/* Where a sparse column's few rows have almost no curvature, the model sends its coefficient far
+ * past the optimum, and the line search would then cut the step short for all. So a coefficient may
+ * at most double, vanish, or move a typical score of its rows by STRIDE. */
+static void tether(const slg_design *design, size_t j, slg_coordinate *c)
+{
+    const double filled = slg_column_entries(design, j) / design->all_rows;
+    const double slack =
+        fmax(TUNE("STRIDE", STRIDE) * sqrt(filled) / slg_term_size(design, j), fabs(c->from));
+    c->lower = fmax(c->lower, c->from - slack);
+    c->upper = fmin(c->upper, c->from + slack);
+}
+
+/* Whether some coefficient has stopped at a bound that is not the penalty's. */
+static bool is_tugging(const slg_working_set *set, const slg_penalty *penalty)
+{
+    for (size_t c = 0; c < set->count; c++) {
+        const slg_coordinate *own = &set->coordinates[c];
+        const double x = set->x[c], lower = penalty->lower ? penalty->lower[own->at] : -INFINITY,
+                     upper = penalty->upper ? penalty->upper[own->at] : INFINITY;
+        if (x != own->from && ((x == own->lower && x > lower) || (x == own->upper && x < upper)))
+            return true;
+    }
+    return false;
+}
+
 static slg_status by_columns(slg_quadratic *model, const task *t, slg_working_set *set,
                              slg_error *err)
 {
@@ -66,9 +101,14 @@ static slg_status by_columns(slg_quadratic *model, const task *t, slg_working_se
     SLG_TRY(slg_working_set_reset(set, objective, model->candidate_count, err));
     for (size_t c = 0; c < model->candidate_count; c++)
         slg_working_set_add(set, &objective->penalty, model->candidates[c].at, t->theta, t->slope);
+    for (size_t c = 0; t->purpose != JUDGING && c < set->count; c++) {
+        const size_t j = set->coordinates[c].at / objective->q;
+        if (j < objective->design->cols) tether(objective->design, j, &set->coordinates[c]);
+    }
     const double work = objective->work;
     SLG_TRY(slg_column_descend(&model->columns, objective, set, model->search->f, t->enough, err));
     model->column_work += objective->work - work;
+    if (is_tugging(set, &objective->penalty)) set->doubt = INFINITY;
     return SLG_OK;
 }
 

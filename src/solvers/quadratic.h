@@ -37,6 +37,8 @@ slg_status slg_quadratic_foresee(slg_quadratic *model, const double *theta, cons
                                  slg_error *err);
 /* The share of what is allowed that a step may gain, for its correction to be likely to pass. */
 double slg_quadratic_trust(const slg_quadratic *model);
+/* After a whole step that lowered f by `fall`: drops an old matrix that foresaw it badly. */
+void slg_quadratic_review(slg_quadratic *model, double fall);
 /* After a step that had to be cut short, or `failed` altogether: makes the next model a truer one.
  * False if it was as true as can be. */
 bool slg_quadratic_sharpen(slg_quadratic *model, bool failed);

@@ -7,7 +7,7 @@
 static const double NEARLY = 0.1;
 /* An L2 weight this large stands for "held at 0". */
 static const double RIGID = 1e290;
-enum { FIRST_RATION = 1000 };
+enum { FIRST_DENSE = 200, FIRST_SPARSE = 1000 };
 
 /* The value of rank `rank`, counting from the largest (Hoare 1961). Reorders the values. */
 static double select_largest(double *values, ptrdiff_t count, ptrdiff_t rank)
@@ -29,7 +29,8 @@ static double select_largest(double *values, ptrdiff_t count, ptrdiff_t rank)
     return values[rank];
 }
 
-/* Most of the first violators are only echoes of a few, so the set at most doubles in a step. */
+/* Most of the first violators are only echoes of a few, so the set grows by degrees. Sparse columns
+ * echo less and cost less. */
 static size_t ration_newcomers(const slg_objective *objective, slg_candidate *list, size_t count,
                                double *scratch)
 {
@@ -37,7 +38,10 @@ static size_t ration_newcomers(const slg_objective *objective, slg_candidate *li
     for (size_t c = 0; c < count; c++)
         if (isfinite(list[c].excess)) scratch[newcomers++] = list[c].excess;
     const size_t rows = (size_t)objective->design->all_rows;
-    const size_t places = slg_max(count - newcomers, slg_min(FIRST_RATION, 32 + rows));
+    const size_t members = count - newcomers;
+    const size_t places = objective->design->sparse
+                              ? slg_max(3 * members, slg_min(FIRST_SPARSE, 32 + rows))
+                              : slg_max(members, slg_min(FIRST_DENSE, 32 + rows));
     if (newcomers <= places) return count;
 
     const double least = select_largest(scratch, (ptrdiff_t)newcomers, (ptrdiff_t)places);

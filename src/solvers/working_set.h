@@ -29,6 +29,13 @@ typedef struct slg_candidate {
     double excess; /* infinite if it is not at 0, or nothing holds it there */
 } slg_candidate;
 
+/* At least the root of the mean square of term j. */
+static inline double slg_term_size(const slg_design *design, size_t j)
+{
+    if (j == design->cols) return 1;
+    return design->scale[j] * (design->deviation[j] + fabs(design->mean[j] - design->centre[j]));
+}
+
 /* By how much the slope of coefficient `at`, of term j, exceeds what holds it at 0. */
 double slg_excess_at_zero(const slg_penalty *penalty, size_t j, size_t at, double slope);
 /* Lists, in order, the coefficients that are not held at 0 or nearly escape, and returns how many.
