@@ -8,18 +8,15 @@
 #include "core/numbers.h"
 
 #include <lapacke.h>
-#include <stdlib.h>
 #include <string.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
-enum { MOST_SWEEPS = 200, WINDOW = 4, MOST_RETURNS = 50 };
+enum { MOST_SWEEPS = 200, WINDOW = 4 };
 /* How far we allow that a column's own curvature overstates that of any blend of columns. */
 static const double MARGIN = 1e4;
 /* What it costs to visit a column at all, in entries. */
 static const double VISIT = 20;
 /* A slope below this share of the L1 weight is a tie, as between as many positive as negative. */
 static const double LEVEL = 1e-6;
-static double visited;
 
 typedef struct descent {
     const slg_columns *columns;
@@ -97,7 +94,6 @@ static double visit(const descent *d, turn *t, size_t column)
     const double slope = c->slope + c->l2 * (now - c->from) + slg_column_dot(x, t->root, t->r) +
                          t->shift * x->mean * t->total;
     const double best = slg_coordinate_best(c, now, slope, x->curvature);
-    visited += x->count + VISIT;
     d->yield[column] = 0;
     if (best == now) return 0;
     t->doubt += doubt_of(c, best, (best - now) * x->curvature, x->curvature);
@@ -114,14 +110,13 @@ static double return_to_eager(const descent *d, turn *t, slg_range all, double u
 {
     size_t count = 0;
     double total = 0;
-    const double least = usual * TUNE("HOT", 2), stop = usual * TUNE("STOP", 0.5);
+    const double least = 2 * usual, stop = usual / 2;
     for (size_t column = all.begin; column < all.end; column++)
         if (d->yield[column] > least) d->eager[count++] = column;
     while (count > 1 && budget > 0) {
         size_t kept = 0;
         for (size_t e = 0; e < count; e++) {
             const size_t column = d->eager[e];
-
             total += visit(d, t, column);
             budget -= (double)d->columns->list[column].count + VISIT;
             if (d->yield[column] > stop) d->eager[kept++] = column;
@@ -136,8 +131,7 @@ static double take_turn(const descent *d, size_t k)
 {
     const slg_columns *columns = d->columns;
     slg_working_set *set = d->set;
-    turn t = {columns->root + k * columns->m, d->columns->u + k * columns->m, columns->total[k], 0,
-              0};
+    turn t = {columns->root + k * columns->m, columns->u + k * columns->m, columns->total[k], 0, 0};
     const double moved = begin_turn(d, k, &t);
     const double pull = d->intercept ? set->coordinates[columns->count + k].slope + moved : 0;
     double gain = pull * pull / (2 * t.total), cost = 1;
@@ -149,7 +143,7 @@ static double take_turn(const descent *d, size_t k)
         cost += (double)columns->list[column].count + VISIT;
     }
     set->doubt += t.doubt;
-    set->gain += gain + return_to_eager(d, &t, all, gain / cost, cost * TUNE("BUDGET", 1));
+    set->gain += gain + return_to_eager(d, &t, all, gain / cost, cost);
     end_turn(d, k, &t);
     return gain;
 }
@@ -198,17 +192,17 @@ static double curvature_so_far(const descent *d)
     double curved = 0;
     if (columns->q == 1) {
 #pragma omp simd reduction(+ : curved) simdlen(8)
-        for (size_t i = 0; i < m; i++) curved += (double)d->columns->u[i] * d->columns->u[i];
+        for (size_t i = 0; i < m; i++) curved += (double)columns->u[i] * columns->u[i];
         return curved;
     }
-    memset(d->columns->tied, 0, m * sizeof *d->columns->tied);
+    memset(columns->tied, 0, m * sizeof *columns->tied);
     for (size_t k = 0; k < columns->q; k++) {
-        const float *u = d->columns->u + k * m;
+        const float *u = columns->u + k * m;
         const double *tie = columns->tie + k * m;
 #pragma omp simd reduction(+ : curved)
         for (size_t i = 0; i < m; i++) { /* each pair of classes counts twice, at the later one */
-            curved += u[i] * (u[i] - 2 * tie[i] * d->columns->tied[i]);
-            d->columns->tied[i] += tie[i] * u[i];
+            curved += u[i] * (u[i] - 2 * tie[i] * columns->tied[i]);
+            columns->tied[i] += tie[i] * u[i];
         }
     }
     return curved;
@@ -221,7 +215,7 @@ static double jump(const descent *d, double *x)
     slg_working_set *set = d->set;
     for (size_t k = 0; k < columns->q; k++) {
         const float *root = columns->root + k * columns->m;
-        float *u = d->columns->u + k * columns->m;
+        float *u = columns->u + k * columns->m;
         for (size_t column = columns->first[k]; column < columns->first[k + 1]; column++) {
             const size_t c = columns->list[column].coordinate;
             if (x[c] != set->x[c])
@@ -230,7 +224,6 @@ static double jump(const descent *d, double *x)
         const double shift = d->intercept ? x[columns->count + k] - set->x[columns->count + k] : 0;
         for (size_t i = 0; i < columns->m; i++) u[i] += (float)(shift * root[i]);
     }
-    visited += columns->entries / 2;
     double curved = curvature_so_far(d);
     for (size_t c = 0; c < set->count; c++) {
         const double to = x[c], change = to - set->coordinates[c].from;
@@ -276,7 +269,6 @@ static void extrapolate(const descent *d)
                    : now;
     }
     const double gain = jump(d, x);
-    if (getenv("DEEP")) fprintf(stderr, "      leap %.2e\n", gain - set->gain);
     set->gain = gain >= set->gain ? gain : jump(d, x);
 }
 
@@ -285,24 +277,16 @@ static int descend(const descent *d, double f, double enough)
 {
     slg_working_set *set = d->set;
     int sweeps = 0;
-    visited = 0;
     while (sweeps < MOST_SWEEPS) {
-        if (sweeps > 0 && sweeps % (WINDOW + 1) == 0 && TUNE("LEAP", 1)) extrapolate(d);
+        if (sweeps > 0 && sweeps % (WINDOW + 1) == 0) extrapolate(d);
         double gain = slide_terms(d);
         set->doubt = 0;
         for (size_t k = 0; k < d->columns->q; k++) gain += take_turn(d, k);
         memcpy(d->history + sweeps++ % (WINDOW + 1) * set->count, set->x, set->count * sizeof gain);
-        const double share =
-            fmin(fmax(TUNE("SHARE", 0.1) * set->gain / f, TUNE("LO", 1e-3)), TUNE("HI", 0.01));
-        if (getenv("DEEP"))
-            fprintf(stderr, "      gain %.2e doubt %.2e work %.1f\n", gain / f, set->doubt / f,
-                    visited / d->columns->entries);
+        const double share = fmin(fmax(0.1 * set->gain / f, 1e-3), 0.01);
         if (set->gain < 0.6 * enough ? set->gain + set->doubt < enough : gain <= share * set->gain)
             break;
     }
-    if (getenv("TRACE"))
-        fprintf(stderr, "    columns %zu entries %.0f sweeps %d work %.1f doubt/f %.1e\n",
-                set->count, d->columns->entries, sweeps, visited / 1e6, set->doubt / f);
     return sweeps;
 }
 

@@ -3,9 +3,6 @@
 #include "core/numbers.h"
 #include "solvers/quadratic.h"
 
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-
 /* Polynomials are no guide over longer strides, nor far beyond the points that they rest on. */
 static const double LONGEST_STRIDE = 0.5, MOST_LENGTHENING = 2;
 
@@ -44,7 +41,7 @@ static size_t usable_points(const slg_forecast *forecast, double position)
     const double stride = position - forecast->points[0].position;
     if (forecast->count == 0 || !(fabs(stride) <= LONGEST_STRIDE)) return 0;
     size_t count = 1;
-    for (; count < forecast->count && count < TUNE("ORDER", 3); count++) {
+    for (; count < forecast->count; count++) {
         const double earlier =
             forecast->points[count - 1].position - forecast->points[count].position;
         if (!(stride / earlier > 0 && stride / earlier <= MOST_LENGTHENING)) break;

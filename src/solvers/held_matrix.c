@@ -3,12 +3,15 @@
 #include "core/numbers.h"
 #include "core/random.h"
 
-#include <stdlib.h>
 #include <string.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 /* A matrix is too stale to judge by once any row has lost this factor of its curvature. */
 static const double FADING = 30;
+/* The change in the rows' curvature that a matrix which costs one pass can bear, and any matrix. */
+static const double DRIFT = 0.1, MOST_DRIFT = 0.4;
+static const double MOST_COLUMNS = 0.85; /* the share beyond which a matrix takes them all */
+static const double FLOOR = 0.1;         /* as a share of the mean row's curvature */
+static const double FIT_BUDGET = 1.5, PATH_BUDGET = 4; /* for a settled matrix, in passes */
 enum { ROWS_PER_TERM = 10, LEAST_SAMPLE = 2000 };
 
 static size_t curvature_count(const slg_objective *objective)
@@ -18,7 +21,7 @@ static size_t curvature_count(const slg_objective *objective)
 
 void slg_held_matrix_create(slg_held_matrix *matrix, slg_search *search, slg_arena *arena)
 {
-    *matrix = (slg_held_matrix){.search = search, .effort = TUNE("EFFORT", ROWS_PER_TERM)};
+    *matrix = (slg_held_matrix){.search = search, .effort = ROWS_PER_TERM};
     matrix->features = SLG_TAKE(arena, uint32_t, 2 * search->objective->terms);
     matrix->curvature = SLG_TAKE(arena, double, curvature_count(search->objective));
 }
@@ -60,7 +63,7 @@ slg_gram slg_held_matrix_plan(const slg_held_matrix *matrix, const slg_candidate
         if (j < design->cols && (n == 0 || features[n - 1] != j)) features[n++] = (uint32_t)j;
     }
     /* Whole rows are gathered faster, and no newcomer will call for another matrix. */
-    if ((double)n < TUNE("WHOLE", 0.85) * (double)design->cols)
+    if ((double)n < MOST_COLUMNS * (double)design->cols)
         plan.features = features, plan.feature_count = n;
     if (design->sparse || slg_matrix_cost(objective, &plan) <= SLG_TRIFLING_COST) return plan;
 
@@ -95,14 +98,13 @@ static slg_status spend_more(slg_held_matrix *matrix, slg_error *err)
     const slg_objective *objective = matrix->search->objective;
     const slg_ranks *ranks = slg_objective_ranks(objective);
     slg_gram *request = &matrix->request;
-    const double budget =
-        slg_pass_cost(objective) * (matrix->on_path ? TUNE("PATHB", 4) : TUNE("ONEB", 1.5));
+    const double budget = slg_pass_cost(objective) * (matrix->on_path ? PATH_BUDGET : FIT_BUDGET);
     const double row_cost = slg_gram_cost(objective, request) / request->sample;
     if (objective->q == 1 && !matrix->needs_all_rows) {
         double total = 0, above = 0;
         for (size_t i = 0; i < objective->design->rows; i++) total += row_curvature(matrix, i);
         SLG_TRY(slg_ranks_sum(ranks, &total, 1, err));
-        const double floor = TUNE("FLOOR", 0.1) * total / objective->design->all_rows;
+        const double floor = FLOOR * total / objective->design->all_rows;
         for (size_t i = 0; i < objective->design->rows; i++)
             above += row_curvature(matrix, i) >= floor;
         SLG_TRY(slg_ranks_sum(ranks, &above, 1, err));
@@ -117,7 +119,7 @@ static slg_status spend_more(slg_held_matrix *matrix, slg_error *err)
             return SLG_OK;
         }
     }
-    request->sample = fmax(request->sample, budget / TUNE("SAMB", 2) / row_cost);
+    request->sample = fmax(request->sample, budget / 2 / row_cost);
     return SLG_OK;
 }
 
@@ -135,15 +137,7 @@ slg_status slg_held_matrix_build(slg_held_matrix *matrix, const slg_gram *plan, 
     matrix->floor = 0;
     if (matrix->settled && slg_gram_samples(objective, plan)) SLG_TRY(spend_more(matrix, err));
     objective->work += slg_matrix_cost(objective, &matrix->request);
-    const double t0 = slg_now();
-    slg_status st = slg_gram_descent_build(&matrix->gram, objective, &matrix->request, err);
-    if (getenv("TRACE"))
-        fprintf(stderr, "    built %zu sample %.0f floor %.1e f%d cost %.1e %.2f ms\n",
-                matrix->gram.order,
-                slg_gram_samples(objective, &matrix->request) * matrix->request.sample,
-                matrix->floor, plan->precision == SLG_F32 ? 32 : 64,
-                slg_matrix_cost(objective, &matrix->request), 1e3 * (slg_now() - t0));
-    return st;
+    return slg_gram_descent_build(&matrix->gram, objective, &matrix->request, err);
 }
 
 /* ---- Keeping ---- */
@@ -229,11 +223,8 @@ slg_status slg_held_matrix_will_do(slg_held_matrix *matrix, const slg_gram *plan
     const double cost = slg_matrix_cost(objective, plan), passes = cost / slg_pass_cost(objective);
     drift d;
     SLG_TRY(measure_drift(matrix, &d, err));
-    const double bearable = fmin(
-        TUNE("DRIFT", 0.1) * sqrt(matrix->floor > 0 ? fmax(passes, 1) : passes), TUNE("MOST", 0.4));
-    if (getenv("TRACE"))
-        fprintf(stderr, "    drift %.3f of %.3f faded %.0f uses %d\n", d.change / d.total, bearable,
-                d.faded_rows, matrix->uses);
+    const double bearable =
+        fmin(DRIFT * sqrt(matrix->floor > 0 ? fmax(passes, 1) : passes), MOST_DRIFT);
     if (judging) *will = d.faded_rows == 0;
     else *will = cost > SLG_TRIFLING_COST && d.change <= bearable * d.total;
     if (!judging && matrix->uses > 4 + fmin(passes, 8)) {

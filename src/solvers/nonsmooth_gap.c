@@ -14,7 +14,6 @@
 #include "solvers/gap.h"
 #include "solvers/quadratic.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const double SAFE_REACH = 0.9;
@@ -67,9 +66,6 @@ static slg_status confirm(slg_quadratic *model, double allowed, bool last, slg_v
     slg_working_set correction = {0};
     const slg_status status = slg_quadratic_correct(
         model, search->last_theta, search->last_gradient, allowed - gain, &correction, err);
-    if (getenv("TRACE"))
-        fprintf(stderr, "  confirm gain %.2e + %.2e + %.2e of allowed, reach %.2g\n",
-                gain / allowed, correction.gain / allowed, correction.doubt / allowed, reach);
     if (gain + correction.gain + correction.doubt <= allowed) verdict->outcome = SLG_CONVERGED;
     slg_arena_free(&correction.arena);
     return status;
@@ -125,9 +121,6 @@ static slg_status certify(const slg_quadratic *model, double gap, bool *within, 
     }
     *within = reach <= SAFE_REACH && overstating * (1 + reach) * gain <= gap &&
               holds_outsiders(model, curved);
-    if (getenv("TRACE"))
-        fprintf(stderr, "  certify %d k %.2f reach %.2g gain %.2g\n", *within, overstating, reach,
-                gain / gap);
     return SLG_OK;
 }
 

@@ -1,11 +1,9 @@
 #include "solvers/quadratic.h"
 
+#include "core/numbers.h"
 #include "solvers/column_descent.h"
 
-#include "core/numbers.h"
-#include <stdlib.h>
 #include <string.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 /* A millisecond or so, in the units of slg_pass_cost. */
 static const double SMALL_COST = 2e8;
@@ -15,8 +13,10 @@ static const double MARGIN = 100, BLURRED_MARGIN = 1e4;
 static const double PLENTY = 0.01, SETTLING = 0.05;
 /* The share by which a step may miss its predicted gain, and its matrix still serve again. */
 static const double MOST_SURPRISE = 0.5;
-static const double MOST_TILT = 1e-10, STRIDE = 2;
-enum { USUAL_SWEEPS = 6 };
+static const double MOST_TILT = 1e-10; /* see slg_working_set_add */
+static const double STRIDE = 2;
+/* Dense columns are mostly far more alike than sparse ones, and take many more sweeps. */
+enum { SPARSE_SWEEPS = 6, DENSE_SWEEPS = 60 };
 
 slg_status slg_quadratic_create(slg_quadratic *model, slg_search *search, slg_error *err)
 {
@@ -40,9 +40,7 @@ void slg_quadratic_free(slg_quadratic *model)
 
 double slg_quadratic_trust(const slg_quadratic *model)
 {
-    return slg_quadratic_has_columns(model) || slg_held_matrix_is_exact(&model->matrix)
-               ? 1
-               : TUNE("TRUST", 0.2);
+    return slg_quadratic_has_columns(model) || slg_held_matrix_is_exact(&model->matrix) ? 1 : 0.2;
 }
 
 bool slg_quadratic_sharpen(slg_quadratic *model, bool failed)
@@ -74,8 +72,7 @@ typedef struct task {
 static void tether(const slg_design *design, size_t j, slg_coordinate *c)
 {
     const double filled = slg_column_entries(design, j) / design->all_rows;
-    const double slack =
-        fmax(TUNE("STRIDE", STRIDE) * sqrt(filled) / slg_term_size(design, j), fabs(c->from));
+    const double slack = fmax(STRIDE * sqrt(filled) / slg_term_size(design, j), fabs(c->from));
     c->lower = fmax(c->lower, c->from - slack);
     c->upper = fmin(c->upper, c->from + slack);
 }
@@ -156,8 +153,7 @@ static double columns_cost(const slg_quadratic *model)
         const size_t j = model->candidates[c].at / objective->q;
         if (j < objective->design->cols) entries += slg_column_entries(objective->design, j);
     }
-    /* Dense columns are mostly far more alike than sparse ones, and take many more sweeps. */
-    return (objective->design->sparse ? 1 : TUNE("DENSE", 10)) * TUNE("SWEEPS", USUAL_SWEEPS) *
+    return (objective->design->sparse ? SPARSE_SWEEPS : DENSE_SWEEPS) *
            slg_column_sweep_cost(objective, entries);
 }
 
@@ -168,7 +164,6 @@ static bool prefers_columns(const slg_quadratic *model, const slg_gram *plan)
     if (slg_distributed(slg_objective_ranks(objective))) return false;
     if (slg_gram_descent_bytes(objective, plan) > slg_memory_size() / 4) return true;
     const double cost = slg_matrix_cost(objective, plan);
-    if (getenv("COLUMNS_ONLY")) return true;
     return cost > SMALL_COST && cost > columns_cost(model) && cost > model->column_work / 10;
 }
 
@@ -202,17 +197,9 @@ slg_status slg_quadratic_propose(slg_quadratic *model, double enough, slg_error 
         model->column_work = 0;
         model->matrix.uses = model->matrix.uses > 0;
     }
-    const double t0 = slg_now();
     SLG_TRY(minimise(model, &(task){search->theta, search->gradient, enough, STEPPING},
                      &model->step, err));
-    if (getenv("TRACE"))
-        fprintf(stderr,
-                "it %ld passes %.0f+%.0f f %.12g gain/f %.2e candidates %zu face %zu took %.2f at "
-                "%.2f ms\n",
-                search->iteration, search->objective->passes, search->objective->products,
-                search->f, model->step.gain / search->f, model->candidate_count,
-                model->matrix.gram.face.slots, 1e3 * (slg_now() - t0), 1e3 * fmod(slg_now(), 100));
-    model->matrix.settled = model->step.gain < TUNE("SETTLING", SETTLING) * search->f;
+    model->matrix.settled = model->step.gain < SETTLING * search->f;
     model->step_passes = search->objective->passes;
     return SLG_OK;
 }
