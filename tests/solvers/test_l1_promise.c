@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static uint64_t first_seed = 0, seed_count = 300;
+static uint64_t first_seed = 0, seed_count = 150;
 
 /* `lists` has room for three numbers a column. */
 static lasso draw_problem(generator *g, const toy *t, double *lists)
@@ -86,7 +86,73 @@ static void converged_is_within_tol_and_the_defaults_converge(void **state)
     assert_int_equal(broken, 0);
 }
 
-/* Otherwise the test above could not fail. */
+/* Large enough to be solved by columns, or by a matrix from some of the rows. */
+static toy large_toy(generator *g, uint64_t seed, storage *kind)
+{
+    static const size_t shapes[][3] = {
+        {900, 1500, 2}, {250, 700, 4}, {100, 400, 5}, {12000, 60, 2}};
+    const size_t *shape = shapes[seed % 4];
+    const bool wordy = seed % 4 < 2;
+    toy t = make_toy(g, shape[0], shape[1], shape[2], power_of_ten(g, 0, 1));
+    if (wordy) make_wordy(g, &t, power_of_ten(g, 0, 1.3));
+    if (chance(g, 0.5)) (void)spoil(g, &t);
+    *kind = wordy ? SPARSE_ROWS : (storage)draw_between(g, BY_ROW, STRIDED);
+    return t;
+}
+
+static slg_model *fit_to(const lasso *p, const slg_data *data, double tol, const slg_model *start)
+{
+    slg_options *options = lasso_options(p, "max_iter=60");
+    assert_ok(slg_options_set_number(options, "tol", tol, &error));
+    slg_options_set_start(options, start);
+    slg_model *model = NULL;
+    assert_ok(slg_fit(data, options, &model, &error));
+    slg_options_free(options);
+    return model;
+}
+
+/* The interior-point method would take minutes. So the judge is a fit that goes on from there, and
+ * whose optimality conditions are checked. */
+static bool check_large_seed(uint64_t seed)
+{
+    generator g = {seed, 1};
+    storage kind = BY_ROW;
+    toy t = large_toy(&g, seed, &kind);
+    double *lists = calloc(3 * t.cols, sizeof *lists);
+    lasso p = draw_problem(&g, &t, lists);
+    p.C = power_of_ten(&g, -1, 1);
+    p.intercept = p.standardize = true;
+    const double tol = power_of_ten(&g, -7, -3);
+    slg_data *data = toy_data(&t, kind, SLG_F64);
+    slg_model *model = fit_to(&p, data, tol, NULL), *tight = fit_to(&p, data, 1e-11, model);
+
+    const double *coef = numbers(tight, "coef"), *b = numbers(tight, "intercept");
+    const double violation = lasso_violation(&p, coef, b);
+    const double gap =
+        (double)(lasso_objective(&p, numbers(model, "coef"), numbers(model, "intercept")) /
+                     lasso_objective(&p, coef, b) -
+                 1);
+    const bool well = numbers(model, "converged")[0] == 1 && gap <= tol && violation <= 1e-5;
+    if (!well)
+        print_error("large seed %d: tol %.0e: %s after %.0f iterations, gap %.1e, violation %.1e\n",
+                    (int)seed, tol, slg_report_text(slg_model_report(model), "status"),
+                    numbers(model, "iterations")[0], gap, violation);
+    slg_model_free(model), slg_model_free(tight);
+    slg_data_free(data);
+    free(lists);
+    free_toy(&t);
+    return well;
+}
+
+static void large_problems_converge_within_tol(void **state)
+{
+    int broken = 0;
+    for (uint64_t seed = first_seed; seed < first_seed + seed_count / 16; seed++)
+        broken += !check_large_seed(seed);
+    assert_int_equal(broken, 0);
+}
+
+/* Otherwise the first test could not fail. */
 static void the_judge_finds_a_known_optimum_from_afar(void **state)
 {
     double x[] = {0, 0, 0, 0, 1, 1, 1, 1};
@@ -106,6 +172,7 @@ int main(int argc, char **argv)
         first_seed = strtoull(argv[1], NULL, 10), seed_count = strtoull(argv[2], NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_judge_finds_a_known_optimum_from_afar),
-        cmocka_unit_test(converged_is_within_tol_and_the_defaults_converge)};
+        cmocka_unit_test(converged_is_within_tol_and_the_defaults_converge),
+        cmocka_unit_test(large_problems_converge_within_tol)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

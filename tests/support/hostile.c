@@ -41,13 +41,30 @@ static void spoil_rows(generator *g, toy *t)
         t->weights[i] = i >= t->classes && chance(g, 0.1) ? 0 : power_of_ten(g, -2, 2);
 }
 
+double spoil(generator *g, toy *t)
+{
+    const double scale = spoil_columns(g, t);
+    spoil_rows(g, t);
+    return scale;
+}
+
+void make_wordy(generator *g, toy *t, double common)
+{
+    for (size_t i = 0; i < t->rows; i++)
+        for (size_t j = 0; j < t->cols; j++) {
+            double *x = t->X + i * t->cols + j;
+            *x = chance(g, common / (common + (double)j)) ? fabs(*x) : 0;
+            if (i >= t->classes && *x > 1.5 && chance(g, 0.7))
+                t->labels[i] = (int32_t)(j % t->classes);
+        }
+}
+
 toy hostile_toy(generator *g, double *scale)
 {
     const size_t classes = chance(g, 0.5) ? 2 : draw_between(g, 3, 5);
     const size_t rows = classes - 1 + (size_t)power_of_ten(g, 0, chance(g, 0.03) ? 3.7 : 2.5);
     const size_t cols = (size_t)power_of_ten(g, 0, rows > 400 ? 1 : classes == 2 ? 1.8 : 1.3);
     toy t = make_toy(g, rows, cols, classes, power_of_ten(g, -1, 1.3));
-    *scale = spoil_columns(g, &t);
-    spoil_rows(g, &t);
+    *scale = spoil(g, &t);
     return t;
 }
