@@ -43,6 +43,11 @@ def test_the_name_chooses_the_format(name, magic):
             ["petal_width", "Probability", "virginica", f"{21.125640 / 12.947507:.2f}"],
         ),
         (
+            "curve",
+            [*VIRGINICA, "--features", "petal_width", "--test-size", 0.25, "--random-state", 42],
+            [f"{6.332929 / 3.836377:.2f}"],
+        ),
+        (
             "boundary",
             [*VIRGINICA, *PETALS],
             ["petal_length", "P(virginica)", "0.3", "0.9", "boundary"],
@@ -62,6 +67,12 @@ def test_the_name_chooses_the_format(name, magic):
 )
 def test_each_kind_is_labelled(kind, flags, expected):
     assert {*expected, "Iris"} <= set(texts(kind, IRIS, *flags, "--title", "Iris"))
+
+
+@needs_gnuplot
+def test_each_branch_of_a_contour_is_labelled():
+    """Versicolor lies between the others, so its probability rises through 0.1 and falls again."""
+    assert texts("boundary", IRIS, *PETALS, "--C", 10, "--contours", "versicolor").count("0.1") == 2
 
 
 @needs_gnuplot

@@ -29,6 +29,7 @@ KINDS += ["roc", "calibration", "confusion"]
         ("fit DATA --c 1", "did you mean --C?"),
         ("fit DATA --no-intercept", "did you mean --no-fit-intercept?"),
         ("fit DATA --firth", "which is for summary"),
+        ("plot cv DATA --x petal_width", "which is for plot curve, plot boundary"),
         ("fit DATA --target speces", "species"),
         ("fit DATA --target", "--target needs a value"),
         ("fit DATA --target --json", "--target needs a value"),

@@ -99,6 +99,12 @@ double cli_race_gap(const cli_race *race, double objective)
     return (objective - race->optimum) / race->optimum;
 }
 
+const char *cli_racer_name(const cli_race *race, int i)
+{
+    const char *ran = slg_report_text(slg_model_report(race->models[i]), "solver");
+    return cli_text(strcmp(race->solvers[i], "auto") == 0 ? "auto (%s)" : "%s", ran);
+}
+
 void cli_race_free(cli_race *race)
 {
     for (int i = 0; i < race->count; i++) slg_model_free(race->models[i]);
@@ -119,9 +125,7 @@ static void print_report(const cli_job *job, const cli_race *race)
     cli_headings(&table, "solver|time|iterations|passes|Hessian products|gap|status");
     for (int i = 0; i < race->count; i++) {
         const slg_model *model = race->models[i];
-        const char *ran = slg_report_text(slg_model_report(model), "solver");
-        const bool chose = strcmp(race->solvers[i], "auto") == 0;
-        cli_cell(&table, chose ? cli_text("auto (%s)", ran) : ran);
+        cli_cell(&table, cli_racer_name(race, i));
         cli_cell(&table, cli_duration(figure(model, "seconds")));
         cli_number_cell(&table, "%.0f", figure(model, "iterations"));
         cli_number_cell(&table, "%.0f", figure(model, "passes"));

@@ -26,6 +26,8 @@ typedef struct cli_race {
 cli_race cli_run_race(cli_job *job);
 /* (objective - optimum) / optimum. */
 double cli_race_gap(const cli_race *race, double objective);
+/* The solver that ran, and whether auto chose it. */
+const char *cli_racer_name(const cli_race *race, int i);
 void cli_race_free(cli_race *race);
 
 #endif

@@ -60,8 +60,8 @@ static void set_reader(slg_reader *reader, const cli_flag *flag, const char *val
         cli_check(slg_reader_set(reader, flag->info->name, value, &cli_error));
 }
 
-/* `labels` names the flag that gives this file's targets. */
-static slg_reader *new_reader(const cli_job *job, const char *labels)
+/* `labels` is the file of targets, or NULL. */
+static cli_input new_input(const cli_job *job, const char *labels)
 {
     const cli_args *args = job->args;
     slg_reader *reader = NULL;
@@ -73,21 +73,21 @@ static slg_reader *new_reader(const cli_job *job, const char *labels)
     for (const cli_setting *given = args->settings; given->flag; given++)
         if (strcmp(given->flag->info->name, "labels") != 0)
             set_reader(reader, given->flag, given->value);
-    if (cli_given(args, labels))
-        cli_check(slg_reader_set(reader, "labels", cli_given(args, labels), &cli_error));
+    if (labels) cli_check(slg_reader_set(reader, "labels", labels, &cli_error));
 
     slg_reader_set_threads(reader, (int)number_or(args, "threads", 0));
     slg_reader_set_progress(reader, on_reading, NULL);
     const cli_ranks *ranks = job->ranks;
     if (ranks) slg_reader_set_ranks(reader, ranks->sum, ranks->context, ranks->rank, ranks->size);
-    return reader;
+    return (cli_input){.reader = reader, .labels = labels};
 }
 
 void cli_job_start(cli_job *job, const cli_args *args, const cli_ranks *ranks)
 {
     *job = (cli_job){.args = args, .ranks = ranks, .options = cli_new_options(args, NULL)};
-    if (strstr(args->command->operands, "DATA")) job->input.reader = new_reader(job, "labels");
-    if (cli_given(args, "test")) job->test.reader = new_reader(job, "test_labels");
+    if (strstr(args->command->operands, "DATA"))
+        job->input = new_input(job, cli_given(args, "labels"));
+    if (cli_given(args, "test")) job->test = new_input(job, cli_given(args, "test_labels"));
     cli_check_flags(job);
     if (ranks) cli_check(ranks->attach(ranks->context, job->options, &cli_error));
     if (cli_is_leader()) cli_check_outputs(args);

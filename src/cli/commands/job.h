@@ -10,7 +10,8 @@
 enum { CLI_MAX_LISTED_TERMS = 100000 };
 
 typedef struct cli_input {
-    const char *name; /* for messages */
+    const char *name;   /* for messages */
+    const char *labels; /* the file of its targets, if they are apart */
     slg_reader *reader;
     slg_table *table;
     slg_design *design;

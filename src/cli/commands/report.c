@@ -21,6 +21,7 @@ void cli_print_input(const cli_input *input)
     printf("%s: %s, %s", input->name, cli_counted(input->rows, "row"),
            cli_counted((double)slg_data_cols(input->data), "term"));
     if (target) printf("; the target is %s", cli_printable(target));
+    if (target && input->labels) printf(" of %s", cli_printable(input->labels));
     puts(slg_report_number(input->report, "target_assumed") == 1 ? " (the last column)" : "");
 
     const char *format = slg_report_text(input->report, "format");

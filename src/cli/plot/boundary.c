@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { SIDE = 200, CELLS = SIDE * SIDE, MAX_OBSTACLES = 1000, BISECTIONS = 8 };
+enum { SIDE = 200, CELLS = SIDE * SIDE, BISECTIONS = 8 };
+enum { MAX_OBSTACLES = 1000, MAX_BRANCHES = 3 };
 
 /* The model on a grid, row by row from the bottom left. */
 typedef struct plane {
@@ -18,6 +19,7 @@ typedef struct plane {
     const int64_t *predicted;
     double (*obstacles)[2]; /* what a label should keep clear of, in cells */
     int obstacle_count;
+    int *branch; /* room for the cells of one contour */
 } plane;
 
 static double position(const cli_axis *axis, double cell)
@@ -25,7 +27,7 @@ static double position(const cli_axis *axis, double cell)
     return axis->low + (axis->high - axis->low) * cell / (SIDE - 1);
 }
 
-static plane make_plane(cli_figure *figure, const cli_slice *slice, int labels)
+static plane make_plane(cli_figure *figure, const cli_slice *slice, size_t contours)
 {
     plane g = {.figure = figure, .slice = slice, .K = slice->subject.classes.count};
     g.points = cli_alloc(CELLS, 2 * sizeof *g.points);
@@ -37,7 +39,8 @@ static plane make_plane(cli_figure *figure, const cli_slice *slice, int labels)
     g.p = cli_slice_at(slice, g.points, CELLS, SLG_PROBABILITIES, g.K);
     g.predicted = cli_slice_classes(slice, g.points, CELLS);
 
-    g.obstacles = cli_alloc(MAX_OBSTACLES + labels, sizeof *g.obstacles);
+    g.branch = cli_alloc(CELLS, sizeof *g.branch);
+    g.obstacles = cli_alloc(MAX_OBSTACLES + contours * MAX_BRANCHES, sizeof *g.obstacles);
     for (int64_t i = 0; i < slice->subject.rows; i += 1 + slice->subject.rows / MAX_OBSTACLES) {
         for (int a = 0; a < 2; a++) {
             const cli_axis *axis = &slice->axes[a];
@@ -158,26 +161,50 @@ static double contour_angle(const double *cell)
     return atan(-along_x / (aspect * along_y)) * 180 / M_PI;
 }
 
-/* Labels a contour where it is farthest from rows, labels and edges. False if it is not in view. */
+/* Takes the branch of a contour that runs through `start` off the map of `crossed` cells. Returns
+ * its cell that is farthest from rows, labels and edges. */
+static int take_branch(const plane *g, bool *crossed, int start)
+{
+    int *branch = g->branch, length = 0, best = start;
+    double most_room = 0;
+    branch[length++] = start;
+    crossed[start] = false;
+    for (int i = 0; i < length; i++) {
+        const int x = branch[i] % SIDE, y = branch[i] / SIDE;
+        const double room = clearance(g, x, y);
+        if (room > most_room) most_room = room, best = branch[i];
+        for (int near = 0; near < 9; near++) { /* no cell of the last row or column is crossed */
+            const int cell = branch[i] + (near / 3 - 1) * SIDE + near % 3 - 1;
+            if (cell < 0 || !crossed[cell]) continue;
+            branch[length++] = cell;
+            crossed[cell] = false;
+        }
+    }
+    return best;
+}
+
+/* Labels each branch of a contour. False if none is in view. */
 static bool label_contour(plane *g, int64_t k, const double *p, double level)
 {
-    double best = -1, at[2] = {0};
-    for (int y = 0; y + 1 < SIDE; y++)
-        for (int x = 0; x + 1 < SIDE; x++) {
-            const double *cell = p + y * SIDE + x;
-            const bool above = *cell > level;
-            if (above == (cell[1] > level) && above == (cell[SIDE] > level)) continue;
-            const double room = clearance(g, x, y);
-            if (room > best) best = room, at[0] = x, at[1] = y;
-        }
-    if (best < 0) return false;
-    memcpy(g->obstacles[g->obstacle_count++], at, sizeof at);
-    cli_send(g->figure,
-             "set label '%g' at %.17g, %.17g center rotate by %.0f front boxed font ',8' "
-             "textcolor '#%06X'",
-             level, position(&g->slice->axes[0], at[0]), position(&g->slice->axes[1], at[1]),
-             contour_angle(p + (int)at[1] * SIDE + (int)at[0]), cli_colour(k, 0) / 2 & 0x7F7F7F);
-    return true;
+    bool *crossed = cli_alloc(CELLS, sizeof *crossed);
+    for (int i = 0; i < CELLS - SIDE; i++) {
+        const bool above = p[i] > level;
+        crossed[i] =
+            i % SIDE < SIDE - 1 && (above != (p[i + 1] > level) || above != (p[i + SIDE] > level));
+    }
+    int labels = 0;
+    for (int i = 0; i < CELLS && labels < MAX_BRANCHES; i++) {
+        if (!crossed[i]) continue;
+        const int cell = take_branch(g, crossed, i), x = cell % SIDE, y = cell / SIDE;
+        memcpy(g->obstacles[g->obstacle_count++], (double[]){x, y}, sizeof *g->obstacles);
+        cli_send(g->figure,
+                 "set label '%g' at %.17g, %.17g center rotate by %.0f front boxed font ',8' "
+                 "textcolor '#%06X'",
+                 level, position(&g->slice->axes[0], x), position(&g->slice->axes[1], y),
+                 contour_angle(p + cell), cli_colour(k, 0) / 2 & 0x7F7F7F);
+        labels++;
+    }
+    return labels > 0;
 }
 
 static const double contour_levels[] = {0.1, 0.3, 0.5, 0.7, 0.9};
@@ -223,7 +250,7 @@ int cli_plot_boundary(cli_job *job)
     const cli_axis *x = &slice.axes[0], *y = &slice.axes[1];
     const cli_names classes = slice.subject.classes;
     const bool *contoured = contoured_classes(job->args, classes);
-    plane g = make_plane(&figure, &slice, (int)(classes.count * CLI_COUNT(contour_levels)));
+    plane g = make_plane(&figure, &slice, classes.count * CLI_COUNT(contour_levels));
 
     cli_send(&figure, "unset grid\nset contour base\nunset surface\nset format '%%.17g'");
     draw_regions(&g);

@@ -13,11 +13,18 @@ static const double *even_points(double low, double high)
     return x;
 }
 
-/* A block of x[i] against y[i * stride]. */
+/* A block of x[i] against y[i * stride]. Flat stretches are drawn in one stroke, since cairo snaps
+ * level strokes to pixels, and many short ones would ripple. */
 static const char *curve_block(cli_figure *figure, const double *x, const double *y, int64_t stride)
 {
+    static const double visible = 5e-4;
     const char *block = cli_block(figure);
-    for (int i = 0; i <= STEPS; i++) CLI_ROW(figure, x[i], y[i * stride]);
+    double drawn = INFINITY;
+    for (int i = 0; i <= STEPS; i++) {
+        if (i < STEPS && fabs(y[(i + 1) * stride] - drawn) < visible) continue;
+        drawn = y[i * stride];
+        CLI_ROW(figure, x[i], drawn);
+    }
     cli_block_end(figure);
     return block;
 }
@@ -29,7 +36,8 @@ int cli_plot_sigmoid(cli_job *job)
     double p[STEPS + 1];
     cli_check(slg_apply(SLG_SIGMOID, slg_vector(t, SLG_F64, STEPS + 1), p, &cli_error));
     cli_label_axes(&figure, "t (log-odds)", "σ(t) (probability)");
-    cli_send(&figure, "set yrange [-0.03:1.03]\nset ytics 0.25\nset key inside left top");
+    cli_send(&figure,
+             "set yrange [-0.03:1.03]\nset ytics 0.25\nset key at -9.8, 0.93 left top");
     cli_layer(&figure, "%s with lines %s title 'σ(t) = 1 / (1 + exp(−t))'",
               curve_block(&figure, t, p, 1), cli_line_style(0));
     cli_figure_end(&figure);

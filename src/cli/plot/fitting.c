@@ -10,7 +10,7 @@
 #define C_AXIS "C (weaker penalty to the right)"
 
 enum { HISTORY_SECONDS = 1, HISTORY_OBJECTIVE = 4 }; /* columns, in the order of slg_progress */
-enum { MAX_PATH_LINES = 300, NAMED_PATH_LINES = 7, MAX_MARKED_POINTS = 40 };
+enum { MAX_PATH_LINES = 300, NAMED_PATH_LINES = 7, MAX_MARKED_POINTS = 12 };
 
 typedef struct range {
     double low, high;
@@ -29,7 +29,7 @@ static bool include(range *r, double value)
 int cli_plot_convergence(cli_job *job)
 {
     static const double resolution = 1e-14; /* rounding hides a smaller gap */
-    cli_figure figure = cli_figure_begin(job->args, 7.2, 4.4);
+    cli_figure figure = cli_figure_begin(job->args, 7.6, 4.4);
     cli_race race = cli_run_race(job);
     cli_notice_input(&job->input);
     range times = empty, gaps = empty;
@@ -44,10 +44,10 @@ int cli_plot_convergence(cli_job *job)
             if (gap == resolution) break;
         }
         cli_block_end(&figure);
-        const bool marked = history.rows <= MAX_MARKED_POINTS;
-        cli_layer(&figure, "%s with %s %s %s title %s", block, marked ? "linespoints" : "lines",
-                  cli_line_style(m), marked ? cli_point_style(m) : "",
-                  cli_quote_name(race.solvers[m]));
+        cli_layer(&figure, "%s with linespoints %s %s pointinterval %lld title %s", block,
+                  cli_line_style(m), cli_point_style(m),
+                  (long long)(1 + history.rows / MAX_MARKED_POINTS),
+                  cli_quote_name(cli_racer_name(&race, m)));
     }
     cli_race_free(&race);
     cli_label_axes(&figure, "Seconds", "Relative distance from the optimum");
@@ -124,6 +124,11 @@ int cli_plot_path(cli_job *job)
     return status;
 }
 
+static const char *penalty_name(double l1_ratio)
+{
+    return l1_ratio == 0 ? "L2" : l1_ratio == 1 ? "L1" : cli_text("l1_ratio %g", l1_ratio);
+}
+
 int cli_plot_cv(cli_job *job)
 {
     cli_figure figure = cli_figure_begin(job->args, 7.2, 4.2);
@@ -135,25 +140,27 @@ int cli_plot_cv(cli_job *job)
     const double *mean = cli_numbers(fit, "cv_mean"), *error = cli_numbers(fit, "cv_std_error");
 
     draw_C_axis(&figure, fit, cli_text("Held-out %s ± standard error", cli_scoring_name(job)));
+    const char **blocks = cli_alloc(n_ratios, sizeof *blocks);
     for (int64_t r = 0; r < n_ratios; r++) {
-        const char *block = cli_block(&figure);
+        blocks[r] = cli_block(&figure);
         for (int64_t i = 0; i < n_Cs; i++)
             CLI_ROW(&figure, cli_numbers(fit, "Cs")[i], mean[r * n_Cs + i], error[r * n_Cs + i]);
         cli_block_end(&figure);
         cli_layer(&figure,
                   "%s using 1:($2 - $3):($2 + $3) with filledcurves fillstyle transparent solid "
-                  "0.18 noborder linecolor '#%06X'",
-                  block, cli_colour(r, 0));
-        const double ratio = cli_numbers(fit, "l1_ratios")[r];
-        cli_layer(&figure, "%s using 1:2 with linespoints %s %s title '%s'", block,
-                  cli_line_style(r), cli_point_style(r),
-                  ratio == 0   ? "L2"
-                  : ratio == 1 ? "L1"
-                               : cli_text("l1_ratio %g", ratio));
+                  "%.2f noborder linecolor '#%06X'",
+                  blocks[r], 0.18 / sqrt((double)n_ratios), cli_colour(r, 0));
     }
+    for (int64_t r = 0; r < n_ratios; r++)
+        cli_layer(&figure, "%s using 1:2 with linespoints %s %s title '%s'", blocks[r],
+                  cli_line_style(r), cli_point_style(r),
+                  penalty_name(cli_numbers(fit, "l1_ratios")[r]));
     const double C = slg_report_number(fit, "C");
     cli_mark_x(&figure, C);
     cli_layer(&figure, "keyentry with lines " CLI_MARK_STYLE " title 'chosen C = %.3g'", C);
+    if (n_ratios > 1)
+        cli_layer(&figure, "keyentry with lines linecolor 'white' title 'with %s'",
+                  penalty_name(slg_report_number(fit, "l1_ratio")));
     cli_figure_end(&figure);
     return cli_outcome(job, fit, false);
 }

@@ -79,13 +79,13 @@ static slg_model *new_model(const slg_report *like, slg_array coef, const double
 }
 
 /* Term j of every row, dense or sparse, as the score of a model whose only coefficient is its 1. */
-static const double *term_values(const cli_job *job, int64_t j)
+static const double *term_values(const cli_job *job, const slg_data *data, int64_t j)
 {
-    const int64_t rows = slg_data_rows(job->input.data), n = slg_data_cols(job->input.data);
+    const int64_t rows = slg_data_rows(data), n = slg_data_cols(data);
     int64_t *all = cli_alloc(rows, sizeof *all);
     for (int64_t i = 0; i < rows; i++) all[i] = i;
     slg_data *bare = NULL;
-    cli_check(slg_data_subset(job->input.data, slg_vector(all, SLG_I64, rows), &bare, &cli_error));
+    cli_check(slg_data_subset(data, slg_vector(all, SLG_I64, rows), &bare, &cli_error));
     cli_check(slg_data_set(bare, SLG_OFFSETS, (slg_array){0}, &cli_error));
 
     double *unit = cli_alloc(n, sizeof *unit);
@@ -116,12 +116,12 @@ static slg_model *restrict_model(const slg_report *model, const cli_slice *slice
     return new_model(model, slg_row_major(kept, SLG_F64, coef.rows, d), intercept);
 }
 
-static void fill_axis(const cli_job *job, int64_t rows, cli_axis *axis)
+static void fill_axis(const cli_job *job, const cli_subject *subject, cli_axis *axis)
 {
     axis->name = cli_term(job->input.report, axis->term);
-    axis->values = term_values(job, axis->term);
+    axis->values = term_values(job, subject->data, axis->term);
     double low = INFINITY, high = -INFINITY;
-    for (int64_t i = 0; i < rows; i++) {
+    for (int64_t i = 0; i < subject->rows; i++) {
         low = fmin(low, axis->values[i]);
         high = fmax(high, axis->values[i]);
     }
@@ -136,7 +136,7 @@ cli_slice cli_make_slice(cli_job *job, int dimensions)
                        .dimensions = dimensions};
     const cli_moments moments = cli_term_moments(job);
     choose_terms(job, &slice, merits(job, moments.means, moments.deviations));
-    for (int a = 0; a < dimensions; a++) fill_axis(job, slice.subject.rows, &slice.axes[a]);
+    for (int a = 0; a < dimensions; a++) fill_axis(job, &slice.subject, &slice.axes[a]);
     slice.model = restrict_model(slg_model_report(job->model), &slice, moments.means);
 
     const int64_t others = slg_data_cols(job->input.data) - dimensions;

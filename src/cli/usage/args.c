@@ -39,7 +39,8 @@ static _Noreturn void refuse_flag(const cli_command *command, const char *spelli
 {
     bool negated = false;
     const cli_flag *elsewhere = find_flag(cli_flags(NULL), spelling, &negated);
-    const char *takers = elsewhere ? cli_takers(elsewhere) : "";
+    const bool is_kind = !cli_subcommand_name(NULL, command);
+    const char *takers = elsewhere ? cli_takers(elsewhere, is_kind) : "";
 
     const cli_flag *flags = cli_flags(command);
     size_t total = 0;

@@ -78,13 +78,13 @@ const cli_command cli_commands[] = {
      "place where the prediction changes.",
      "iris.csv --positive virginica --features petal_width -o curve.png\n"
      "iris.json iris.csv --x petal_length -o curve.pdf",
-     FITS DRAWS "x_axis", cli_plot_curve},
+     JUDGES "x_axis", cli_plot_curve},
     {"plot boundary", "[MODEL] DATA", "Decision regions and probability contours",
      "Draws the rows over two terms, with the region in which each class is predicted. Other terms "
      "stay at their means.",
      "iris.csv --features petal_length,petal_width --contours versicolor -o regions.png\n"
      "iris.json iris.csv --x sepal_length --y petal_width -o regions.svg",
-     FITS DRAWS "x_axis plane", cli_plot_boundary},
+     JUDGES "x_axis plane", cli_plot_boundary},
     {"plot convergence", "DATA", "Each solver's gap against time",
      "Runs the race of the compare command.",
      "iris.csv --solvers lbfgs,newton-cg,saga -o race.png",

@@ -95,14 +95,14 @@ const cli_flag *cli_flags(const cli_command *command)
     return flags;
 }
 
-const char *cli_takers(const cli_flag *flag)
+const char *cli_takers(const cli_flag *flag, bool each_kind)
 {
     const char *names = "";
     int kinds = 0;
     const char *kind = NULL;
     for (const cli_command *command = cli_commands; command->name; command++) {
         if (!cli_takes(command, flag)) continue;
-        if (cli_subcommand_name(NULL, command)) {
+        if (each_kind || cli_subcommand_name(NULL, command)) {
             names = cli_text("%s, %s", names, command->name);
         } else {
             kind = ++kinds == 1 ? command->name : "plot";

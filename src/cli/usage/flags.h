@@ -18,8 +18,9 @@ typedef struct cli_flag {
 /* The flags of a command, or of all for NULL, in the order of the tables. */
 const cli_flag *cli_flags(const cli_command *command);
 bool cli_takes(const cli_command *command, const cli_flag *flag);
-/* The names of the commands that take a flag, for a sentence. */
-const char *cli_takers(const cli_flag *flag);
+/* The names of the commands that take a flag, for a sentence. Unless `each_kind`, several kinds
+ * of plot are just "plot". */
+const char *cli_takers(const cli_flag *flag, bool each_kind);
 /* Whether it takes no value. */
 bool cli_is_switch(const cli_flag *flag);
 /* Whether it takes a number for each term. */

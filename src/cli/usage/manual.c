@@ -39,9 +39,9 @@ static void man_heading(const char *heading) { printf(".SS %s\n", heading); }
 
 static void man_entry(const cli_flag *flag)
 {
-    if (!*cli_takers(flag)) return;
+    if (!*cli_takers(flag, false)) return;
     printf(".TP\n.B %s\n%s\nFor %s.\n", roff(cli_flag_synopsis(flag)),
-           roff(cli_flag_help(flag, NULL)), cli_takers(flag));
+           roff(cli_flag_help(flag, NULL)), cli_takers(flag, false));
 }
 
 static void man_command(const cli_command *command)
@@ -77,7 +77,7 @@ static void markdown_heading(const char *heading)
 
 static void markdown_entry(const cli_flag *flag)
 {
-    const char *takers = cli_takers(flag);
+    const char *takers = cli_takers(flag, false);
     printf("| %s | %s | %s | %s |\n", *takers ? cli_text("`%s`", cli_flag_synopsis(flag)) : "",
            flag->owner == CLI_OWN ? "" : cli_text("`%s`", flag->info->name),
            replaced(cli_flag_help(flag, NULL), '|', "\\|"), takers);
