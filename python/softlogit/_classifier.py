@@ -158,7 +158,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _entries(self) -> dict[str, Any]:
         kept = dict(self._model.report) if self._model else {}
-        kind = kept["kind"][0] if kept else self.multi_class
+        named = self.multi_class if self.multi_class in ("ovr", "ovo") else "multinomial"
+        kind = kept["kind"][0] if kept else named
         return kept | self._linear_entries(self.classes_, self.coef_, self.intercept_, kind)
 
     def _linear_entries(self, classes: Any, coef: Any, intercept: Any, kind: str) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """`LogisticRegressionCV`: C's cross-validation, with scikit-learn's splitters and scorers."""
 
+import copy
+import inspect
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import sklearn
 from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing
@@ -43,6 +46,19 @@ def _is_unset(value: Any) -> bool:
 def _row_numbers(rows: ArrayLike) -> NDArray[np.int64]:
     rows = np.asarray(rows)
     return np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.int64, copy=False)
+
+
+def _told_the_classes(scorer: Any, classes: NDArray[Any]) -> Any:
+    """Return a scorer whose metric knows all the classes, since a fold may lack some."""
+    if not hasattr(scorer, "_score_func"):
+        return scorer
+    keywords = inspect.signature(scorer._score_func).parameters
+    if "labels" not in keywords:
+        return scorer
+    positive = {"pos_label": classes[1]} if len(classes) == 2 and "pos_label" in keywords else {}
+    told = copy.copy(scorer)
+    told._kwargs = {"labels": classes} | positive | scorer._kwargs
+    return told
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -139,7 +155,8 @@ class LogisticRegressionCV(Logistic):
         self._adopt(model, labels.classes(report))
         self._adopt_search(report, len(splits), -1 if in_c == "log_loss" else 1)
         for sentence in report.vector("warnings"):
-            warnings.warn(sentence, stacklevel=2)
+            category = ConvergenceWarning if "not converge" in sentence else UserWarning
+            warnings.warn(sentence, category, stacklevel=2)
         if not self.converged_:
             self._warn_unconverged(model)
         return self
@@ -188,12 +205,14 @@ class LogisticRegressionCV(Logistic):
         self, paths: Report, X: Matrix, y: Any, labels: Labels, splits: Splits, params: Any
     ) -> Floats:
         """Return the scorer's verdict on each model of each fold."""
-        scorer, scores = self._get_scorer(), paths["cv_scores"]
+        classes, scores = labels.classes(paths), paths["cv_scores"]
+        scorer = _told_the_classes(self._get_scorer(), classes)
         coef = paths["cv_coef"].reshape(*scores.shape, -1, X.shape[1])
         intercept = paths["cv_intercept"].reshape(*scores.shape, -1)
-        candidate = LogisticRegression(threshold=self.threshold, threads=self._threads())
-        candidate.multi_class = "multinomial" if self.multi_class == "auto" else self.multi_class
-        candidate.classes_, candidate.n_features_in_ = labels.classes(paths), X.shape[1]
+        candidate = LogisticRegression(
+            multi_class=self.multi_class, threshold=self.threshold, threads=self._threads()
+        )
+        candidate.classes_, candidate.n_features_in_ = classes, X.shape[1]
         for fold, (_, test) in enumerate(splits):
             held_out = _safe_indexing(X, test), _safe_indexing(y, test)
             own = {

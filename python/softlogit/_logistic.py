@@ -54,9 +54,8 @@ class Logistic(Classifier):
         values = _shared_values(self)
         if not all(map(operator.is_, values, _DEFAULTS)):
             for name, value, default in zip(_SHARED, values, _DEFAULTS, strict=True):
-                if value is default:
-                    continue
-                if not (isinstance(value, str) and value in (default, _SYNONYMS.get(name))):
+                is_plain = isinstance(value, str | int | float | None)
+                if not (is_plain and value in (default, *_SYNONYMS.get(name, ()))):
                     settings[name] = value
         return settings
 
@@ -66,7 +65,8 @@ _SHARED = [
 ]
 _shared_values = operator.attrgetter(*_SHARED)
 _DEFAULTS = _shared_values(Logistic)
-_SYNONYMS = {"solver": "liblinear", "multi_class": "auto"}  # of the defaults
+# scikit-learn's words for what we do by default.
+_SYNONYMS = {"solver": ["liblinear"], "multi_class": ["auto", "deprecated"]}
 
 
 def penalty_settings(penalty: str | None, C: Any, l1_ratio: Any) -> dict[str, Any]:

@@ -13,6 +13,12 @@ cd "$work"
 unset PYTHONPATH SOFTLOGIT_LIBRARY_DIR
 export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_COMPILE=0
 
+# pip unpacks each source in a folder of its own. With relative paths, ccache sees them as one.
+if command -v ccache >/dev/null; then
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export TMPDIR="$work" CCACHE_BASEDIR="$work" SKBUILD_BUILD_DIR=build
+fi
+
 # Installs from $2, runs the job and uninstalls, which leaves only the declared dependencies.
 check() {
     echo "== $1"
@@ -24,12 +30,11 @@ check() {
 "$python" -m venv --without-pip env
 "$python" -m build --sdist --no-isolation --outdir "$keep" "$checkout" >log 2>&1 || { cat log; exit 1; }
 
-# pip installs an sdist by building this wheel, so the one compilation serves both.
+# pip installs an sdist by building this wheel.
 "$python" -m pip wheel --quiet --no-deps --wheel-dir built "$keep"/softlogit-*.tar.gz
 check sdist built/softlogit-*.whl
 
 "$python" -m auditwheel repair --wheel-dir "$keep" built/softlogit-*.whl >log 2>&1 || { cat log; exit 1; }
 check wheel "$keep"/softlogit-*manylinux*.whl
 
-# This shows that the commit holds all that a build needs, for which -O0 is as good, and quicker.
-SKBUILD_CMAKE_DEFINE=CMAKE_C_FLAGS_RELEASE=-O0 check git "git+file://$checkout"
+check git "git+file://$checkout"

@@ -1,6 +1,7 @@
 """What test_process.py runs on three MPI ranks."""
 
 import os
+import pickle
 import runpy
 import signal
 import threading
@@ -31,6 +32,10 @@ for features, labels, keywords in [
     assert_allclose(model.coef_, alone.coef_, atol=1e-6)
     assert_array_equal(model.classes_, alone.classes_)
     assert_array_equal(model.coef_, comm.bcast(model.coef_))
+
+# An estimator that has been through a pickle has the same options as one that has not.
+model = LogisticRegression()
+assert (pickle.loads(pickle.dumps(model)) if comm.rank else model).fit(X, y, comm=comm).converged_
 
 # One fault that C finds and two that Python finds, each on the last rank alone.
 for bad, message in [((X * np.nan, y), "NaN"), ((X[:, 0], y), "2D"), ((X, y + 0.5), "continuous")]:

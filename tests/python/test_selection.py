@@ -7,6 +7,7 @@ import scipy.sparse as sp
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model, metrics, model_selection
+from sklearn.exceptions import ConvergenceWarning
 
 import softlogit
 from softlogit import LogisticRegression, LogisticRegressionCV
@@ -134,3 +135,15 @@ def test_folds_that_lack_a_class_warn_and_score_zero(iris):
     with pytest.warns(UserWarning, match="class"):
         model = LogisticRegressionCV(Cs=[1], cv=model_selection.KFold(3)).fit(*iris)
     assert_array_equal(model.scores_[0], np.zeros((3, 1)))
+
+
+def test_a_scorer_takes_the_second_class_as_positive(overlapping):
+    X, y = overlapping()
+    model = LogisticRegressionCV(Cs=2, cv=2, scoring="f1")
+    assert_allclose(model.fit(X, np.array(["a", "b"])[y]).scores_["b"], model.fit(X, y).scores_[1])
+
+
+def test_unconverged_folds_give_a_convergence_warning(iris):
+    with pytest.warns(ConvergenceWarning) as caught:
+        LogisticRegressionCV(Cs=2, cv=2, solver="gd", max_iter=1).fit(*iris)
+    assert "on folds" in str(caught[0].message)
