@@ -180,7 +180,9 @@ static void reset_memory(sag *s, bool fill)
 static void begin(sag *s)
 {
     slg_walk *walk = &s->walk;
-    slg_walk_choose_metric(walk);
+    /* The last digits lie in the flattest directions, where the data count for little. */
+    const double crowding = (double)walk->walker.terms / (double)walk->rows.count;
+    slg_walk_choose_metric(walk, 0.01 * fmin(crowding, 1));
     s->mean_size = slg_walk_measure_rows(walk);
     s->first_f = walk->search->f;
     s->caution = FIRST_CAUTION;

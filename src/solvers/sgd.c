@@ -1,6 +1,6 @@
 /* Stochastic gradient descent: theta <- theta - eta_t D (the mean gradient of a batch of rows), in
  * a new order each epoch. With a given learning rate and uniform sampling it is scikit-learn's
- * method, step for step. */
+ * method, step for step, except that L1's truncation starts afresh in each epoch. */
 #include "core/numbers.h"
 #include "solvers/holdout.h"
 #include "solvers/vectors.h"
@@ -8,6 +8,8 @@
 #include <string.h>
 
 static const double ADAPTIVE_FALL = 5, ADAPTIVE_END = 1e-6;
+/* The share of the data's curvature that a default step counts on. */
+static const double TRUST = 0.02;
 
 typedef struct sgd {
     slg_walk walk;
@@ -82,8 +84,11 @@ static void choose_steps(sgd *s, double largest_size)
     const slg_search *search = s->walk.search;
     const slg_penalty *penalty = &search->objective->penalty;
     const bool given = search->settings.learning_rate > 0;
-    s->adaptive_eta = s->first_eta = given ? search->settings.learning_rate * search->mean_weight
-                                           : 2 / (slg_walk_steepest(&s->walk) * largest_size);
+    /* The longest step that is stable on every row is too noisy to keep for good. */
+    const double share = search->settings.schedule == SLG_SCHEDULE_CONSTANT ? 0.1 : 1;
+    const double stable = 2 / (slg_walk_steepest(&s->walk) * largest_size);
+    s->adaptive_eta = s->first_eta =
+        given ? search->settings.learning_rate * search->mean_weight : share * stable;
     s->patience = given ? INFINITY : 100 * (double)search->objective->dim;
     s->least_shrink = INFINITY;
     for (size_t j = 0; j < penalty->terms; j++) {
@@ -157,7 +162,7 @@ static void begin(sgd *s)
     slg_search *search = walk->search;
     if (s->used) search->steps = 0; /* a new penalty is a new problem */
     s->used = true;
-    slg_walk_choose_metric(walk);
+    slg_walk_choose_metric(walk, TRUST);
     choose_steps(s, list_visits(s));
     walk->walker.paid = walk->walker.l1 ? s->paid : NULL;
     if (search->iterate) resume_mean(s);

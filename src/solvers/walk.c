@@ -53,11 +53,9 @@ static double mean_square(const slg_design *design, size_t j)
 }
 
 /* 1 / D_j is the curvature that term j can count on: the penalty's, and the share `trust` of the
- * data's, which is less the more rows there are to each term. L1 holds a coefficient of ordinary
- * size, 1 / extent, as L2 of strength l1 extent would. */
-void slg_walk_choose_metric(slg_walk *walk)
+ * data's. L1 holds an ordinary coefficient, 1 / extent, as L2 of strength l1 extent would. */
+void slg_walk_choose_metric(slg_walk *walk, double trust)
 {
-    const double trust = 0.02 * fmin((double)walk->walker.terms / (double)walk->rows.count, 1);
     const slg_settings *settings = &walk->search->settings;
     const slg_design *design = walk->search->objective->design;
     const slg_penalty *penalty = &walk->search->objective->penalty;

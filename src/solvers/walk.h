@@ -28,7 +28,7 @@ typedef struct slg_walk {
 void slg_walk_create(slg_walk *walk, slg_search *search, size_t longest);
 
 /* Chooses D, for the present penalty. It is 1 if the user chose the step or wants the textbook. */
-void slg_walk_choose_metric(slg_walk *walk);
+void slg_walk_choose_metric(slg_walk *walk, double trust);
 /* Fills `sizes`, and returns their mean. */
 double slg_walk_measure_rows(slg_walk *walk);
 /* The most curvature that a row's loss can have. */
