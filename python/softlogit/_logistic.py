@@ -69,13 +69,20 @@ _DEFAULTS = _shared_values(Logistic)
 _SYNONYMS = {"solver": ["liblinear"], "multi_class": ["auto", "deprecated"]}
 
 
+# The default of l1_ratio. It must be a number, for `SelectFromModel`, and yet differ, even in a
+# pickle, from a 0 that was given: "elasticnet" alone means 0.5.
+_RATIO_NOT_GIVEN = -0.0
+
+
 def penalty_settings(penalty: str | None, C: Any, l1_ratio: Any) -> dict[str, Any]:
     """Let a `penalty` that is named win over `C` and `l1_ratio`, as in scikit-learn."""
     if penalty in ("auto", "deprecated"):
         return {"C": C, "l1_ratio": l1_ratio}
     if penalty is None or penalty == "none":
         return {"C": math.inf}
-    return {"penalty": penalty, "C": C, "l1_ratio": l1_ratio if penalty == "elasticnet" else None}
+    if penalty != "elasticnet" or repr(l1_ratio) == repr(_RATIO_NOT_GIVEN):
+        return {"penalty": penalty, "C": C}
+    return {"penalty": penalty, "C": C, "l1_ratio": l1_ratio}
 
 
 @dataclass(eq=False, repr=False)
@@ -162,7 +169,7 @@ class LogisticRegression(Logistic):
     penalty: str | None = "auto"
     _: KW_ONLY
     C: float = 1.0
-    l1_ratio: float | None = None
+    l1_ratio: float | None = _RATIO_NOT_GIVEN
     warm_start: bool = False
 
     def fit(

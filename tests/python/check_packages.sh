@@ -1,11 +1,12 @@
 #!/bin/sh
 # Runs the main job from the sdist, the repaired wheel and a git URL, each in a clean environment
-# outside the checkout. PYTHON needs build and auditwheel; patchelf must be on the PATH.
-# Usage: [PYTHON=python3] tests/python/check_packages.sh [folder in which to keep the packages]
+# outside the checkout. PYTHON, by default the one that scripts/test sets up, needs build, auditwheel
+# and scikit-build-core; patchelf must be on the PATH.
+# Usage: [PYTHON=...] tests/python/check_packages.sh [folder in which to keep the packages]
 set -eu
 
-python=${PYTHON:-python3}
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
+python=${PYTHON:-$checkout/.venv/bin/python}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 keep=$(realpath -m "${1:-$work/dist}")

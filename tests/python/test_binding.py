@@ -18,7 +18,12 @@ def defaults(function):
 @pytest.mark.parametrize(
     ("function", "groups", "absent", "own_default"),
     [
-        (LogisticRegression, {"model", "solver"}, {"alpha"}, {"penalty", "tol", "random_state"}),
+        (
+            LogisticRegression,
+            {"model", "solver"},
+            {"alpha"},
+            {"penalty", "l1_ratio", "tol", "random_state"},
+        ),
         (
             LogisticRegressionCV,
             {"model", "solver", "cv"},

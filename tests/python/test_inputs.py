@@ -135,6 +135,7 @@ def test_weights_offsets_and_soft_labels(t8):
         ({"penalty": "l2", "l1_ratio": 1}, {"l1_ratio": 0}),
         ({"penalty": "elasticnet"}, {"l1_ratio": 0.5}),
         ({"penalty": "elasticnet", "l1_ratio": 0.2}, {"l1_ratio": 0.2}),
+        ({"penalty": "elasticnet", "l1_ratio": 0.0}, {"l1_ratio": 0}),
         ({"penalty": None}, {"C": np.inf}),
         ({"penalty": "none"}, {"C": np.inf}),
         ({"solver": "liblinear", "dual": True}, {}),

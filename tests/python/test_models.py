@@ -14,6 +14,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -161,3 +162,9 @@ def test_inside_scikit_learns_meta_estimators(iris):
     search = GridSearchCV(pipeline, {"logisticregression__C": [1e-3, 10]}, cv=3).fit(*iris)
     assert search.best_params_ == {"logisticregression__C": 10}
     assert CalibratedClassifierCV(LogisticRegression(), cv=3).fit(*iris).score(*iris) > 0.9
+
+
+@pytest.mark.parametrize("keywords", [{}, {"penalty": "l1"}, {"l1_ratio": 1}], ids=str)
+def test_select_from_model_recognises_an_l1_penalty(iris, keywords):
+    selector = SelectFromModel(LogisticRegression(**keywords)).fit(*iris)
+    assert (selector.threshold_ == 1e-5) == bool(keywords)
