@@ -194,6 +194,18 @@ static void variances(const slg_rows *rows, slg_panel out)
     }
 }
 
+static void keep(const slg_rows *rows, slg_panel z)
+{
+    for (size_t k = 0; k < z.lines; k++) {
+        real *line = (real *)z.values + k * z.stride;
+        for (size_t i = 0; i < rows->count; i++) {
+            rows->curvature[i * z.lines + k] = line[i];
+            if (rows->weights) line[i] *= (real)rows->weights[i];
+        }
+        for (size_t i = rows->count; i % LANES; i++) line[i] = 0;
+    }
+}
+
 static void fill(size_t rows, const double *intercept, slg_panel z)
 {
     for (size_t k = 0; k < z.lines; k++) {
@@ -211,4 +223,4 @@ static void add_sums(size_t rows, slg_panel r, double *sums)
     }
 }
 
-const slg_loss_table SLG_TABLE(loss) = {residuals, curve, variances, fill, add_sums};
+const slg_loss_table SLG_TABLE(loss) = {residuals, curve, variances, keep, fill, add_sums};

@@ -26,6 +26,8 @@ typedef struct slg_loss_table {
     double (*curve)(const slg_rows *rows, slg_panel v);
     /* out <- s p (1 - p), the diagonal of each row's Hessian. */
     void (*variances)(const slg_rows *rows, slg_panel out);
+    /* Copies z into `curvature`, row by row, and multiplies it by s. */
+    void (*keep)(const slg_rows *rows, slg_panel z);
     /* z_ki <- intercept_k, or 0 if that is NULL. */
     void (*fill)(size_t rows, const double *intercept, slg_panel z);
     /* sums_k += sum_i r_ki, where r is 0 in the padding, as the kernels above leave it. */

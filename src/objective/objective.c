@@ -112,6 +112,7 @@ slg_status slg_objective_moments(slg_objective *objective, double *first, double
     if (first)
         SLG_TRY(run(objective, (slg_pass){precision, NULL, visit_variances, first, false}, &tally,
                     err));
+    if (!second) return SLG_OK;
     return run(objective, (slg_pass){precision, NULL, visit_variances, second, true}, &tally, err);
 }
 

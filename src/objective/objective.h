@@ -66,7 +66,7 @@ slg_status slg_objective_evaluate(slg_objective *objective, const double *theta,
 slg_status slg_objective_multiply(slg_objective *objective, slg_type precision, const double *v,
                                   double *Hv, double *reach, slg_error *err);
 
-/* first <- mean_i d_ik x~_ij and second <- mean_i d_ik x~_ij^2, for d = s p (1 - p). `first` may be
+/* first <- mean_i d_ik x~_ij and second <- mean_i d_ik x~_ij^2, for d = s p (1 - p). Either may be
  * NULL. `second` is the diagonal of the loss's Hessian. */
 slg_status slg_objective_moments(slg_objective *objective, double *first, double *second,
                                  slg_error *err);

@@ -5,6 +5,17 @@
 
 #include <lapacke.h>
 #include <math.h>
+#include <string.h>
+
+slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order)
+{
+    double *matrices = SLG_TAKE(arena, double, count *order *order);
+    double *units = SLG_TAKE(arena, double, count * 2 * order);
+    slg_cholesky *all = SLG_TAKE(arena, slg_cholesky, count);
+    for (size_t k = 0; all && k < count; k++)
+        all[k] = (slg_cholesky){order, matrices + k * order * order, units + k * 2 * order, false};
+    return all;
+}
 
 /* Both triangular solves walk along rows of the factor. BLAS's trsv would take a lock on each call.
  */
@@ -29,6 +40,15 @@ void slg_cholesky_solve(const slg_cholesky *c, double *x, size_t stride)
     for (size_t i = 0; i < c->order; i++) y[i] = c->unit[i] * x[i * stride];
     solve_unit(c, y);
     for (size_t i = 0; i < c->order; i++) x[i * stride] = c->unit[i] * y[i];
+}
+
+void slg_cholesky_invert(const slg_cholesky *c, double *inverse)
+{
+    const size_t n = c->order;
+    memcpy(inverse, c->matrix, n * n * sizeof *inverse);
+    (void)LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', (lapack_int)n, inverse, (lapack_int)n);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = i; j < n; j++) inverse[i * n + j] *= c->unit[i] * c->unit[j];
 }
 
 /* The norm of the inverse, by two steps of inverse iteration. */

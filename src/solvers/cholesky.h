@@ -3,7 +3,8 @@
 #ifndef SLG_SOLVERS_CHOLESKY_H
 #define SLG_SOLVERS_CHOLESKY_H
 
-#include <softlogit.h>
+#include "core/arena.h"
+
 #include <stdbool.h>
 
 typedef struct slg_cholesky {
@@ -13,9 +14,14 @@ typedef struct slg_cholesky {
     bool blurred;   /* the addition hides some direction's own curvature */
 } slg_cholesky;
 
+/* `count` of them, whose matrices lie one after the other; or NULL. */
+slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order);
+
 /* `precision` is that in which the matrix was summed. */
 void slg_cholesky_factor(slg_cholesky *c, slg_type precision);
 /* x <- matrix^-1 x, for x with this stride. One caller at a time. */
 void slg_cholesky_solve(const slg_cholesky *c, double *x, size_t stride);
+/* The upper triangle of matrix^-1. */
+void slg_cholesky_invert(const slg_cholesky *c, double *inverse);
 
 #endif

@@ -31,15 +31,33 @@ static double invert(const void *context, slg_range features)
     return 0;
 }
 
+static slg_status take_vectors(slg_preconditioner *M, slg_error *err)
+{
+    const slg_objective *objective = M->objective;
+    if (M->inverse) return SLG_OK;
+    M->mean = SLG_TAKE(&M->arena, double, objective->dim + SLG_MAX_CHUNKS * (objective->q + SLG_PAD));
+    M->inverse = SLG_TAKE(&M->arena, double, objective->dim);
+    return slg_ranks_check(slg_objective_ranks(objective), &M->arena, err);
+}
+
+slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err)
+{
+    slg_objective *objective = M->objective;
+    const size_t q = objective->q, b = objective->design->cols * q;
+    SLG_TRY(take_vectors(M, err));
+    if (!objective->intercept) return SLG_OK;
+    SLG_TRY(slg_objective_moments(objective, M->mean, NULL, err));
+    for (size_t at = b; at < b + q; at++)
+        M->inverse[at] = M->mean[at] > 1e-300 ? 1 / M->mean[at] : 1;
+    for (size_t at = 0; at < b; at += q)
+        for (size_t k = 0; k < q; k++) M->mean[at + k] *= M->inverse[b + k];
+    return SLG_OK;
+}
+
 slg_status slg_diagonal_build(slg_preconditioner *M, slg_error *err)
 {
     slg_objective *objective = M->objective;
-    if (!M->inverse) {
-        M->mean =
-            SLG_TAKE(&M->arena, double, objective->dim + SLG_MAX_CHUNKS * (objective->q + SLG_PAD));
-        M->inverse = SLG_TAKE(&M->arena, double, objective->dim);
-        SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), &M->arena, err));
-    }
+    SLG_TRY(take_vectors(M, err));
     SLG_TRY(
         slg_objective_moments(objective, objective->intercept ? M->mean : NULL, M->inverse, err));
     const size_t n = objective->design->cols;

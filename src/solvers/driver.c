@@ -176,7 +176,7 @@ static slg_status escalate(slg_search *search, slg_error *err)
         if (!search->solver->guided || M->level == SLG_LEVEL_NONE) return SLG_OK;
         if (M->level < M->top || M->precision == SLG_F32) {
             M->precision = SLG_F64;
-            SLG_TRY(slg_preconditioner_build(M, M->level < M->top ? M->level + 1 : M->level,
+            SLG_TRY(slg_preconditioner_build(M, M->level < M->top ? slg_preconditioner_next(M) : M->level,
                                              search->f, err));
         } else if (search->settings.method == SLG_AUTO && search->solver == &slg_lbfgs) {
             SLG_TRY(engage(search, &slg_newton_cg, err));

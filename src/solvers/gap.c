@@ -36,6 +36,7 @@ typedef struct slg_gap {
     double overstating; /* the most that conjugate gradients have found M to overstate */
     double retry_below; /* the decrement at which a failed confirmation is worth repeating */
     int overreaches;
+    bool centred; /* a low-rank M has the means that the bound from the penalty needs */
 } slg_gap;
 
 slg_status slg_gap_create(slg_search *search, slg_error *err)
@@ -64,6 +65,7 @@ void slg_gap_reset(slg_gap *gap)
     gap->overstating = 1;
     gap->retry_below = INFINITY;
     gap->overreaches = 0;
+    gap->centred = false;
 }
 
 /* ---- Separation ---- */
@@ -124,15 +126,15 @@ static double remainder_bound(const slg_gap *gap, const double *r, double rz, do
                               double enough)
 {
     const slg_preconditioner *M = &gap->guide->M;
-    if (M->level != SLG_LEVEL_DIAGONAL) return rz * fmax(M->blurred ? 1e4 : 100, 8 * seen);
-    return rz > enough ? rz * 1e8 : fmin(rz * 1e8, slg_diagonal_bound(M, r));
+    if (M->level >= SLG_LEVEL_BLOCKS) return rz * fmax(M->blurred ? 1e4 : 100, 8 * seen);
+    return rz > enough || !M->mean ? rz * 1e8 : fmin(rz * 1e8, slg_diagonal_bound(M, r));
 }
 
 /* Whether the end seems near, but the diagonal is far from proving it and blocks would. */
 static bool needs_blocks(const slg_gap *gap, double seen, double bound, double allowed, bool last)
 {
     const slg_preconditioner *M = &gap->guide->M;
-    if (M->level != SLG_LEVEL_DIAGONAL || M->top == M->level || bound <= allowed) return false;
+    if (M->level >= SLG_LEVEL_BLOCKS || M->top < SLG_LEVEL_BLOCKS || bound <= allowed) return false;
     if (gap->guide->decrement * seen > allowed) return false;
     return (last || bound > 1e3 * allowed) &&
            slg_preconditioner_cost(M, SLG_LEVEL_BLOCKS) <= 2 * M->objective->work + TRIFLING_COST;
@@ -259,6 +261,10 @@ static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_ve
     const bool exact = hessian_is_affordable(gap, last),
                free = search->objective->penalty.has_free_feature;
     const double near = free && exact ? fmax(allowed, 1e-8 * search->f) : allowed;
+    if (!exact && guide->M.level == SLG_LEVEL_LOW_RANK && guide->decrement <= near && !gap->centred) {
+        SLG_TRY(slg_diagonal_centre(&guide->M, err));
+        gap->centred = true;
+    }
     double bound = exact ? HESSIAN_MARGIN * guide->decrement
                          : remainder_bound(gap, search->gradient, guide->decrement, seen, near);
     if (!exact && needs_blocks(gap, seen, bound, allowed, last)) {

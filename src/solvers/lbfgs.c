@@ -214,16 +214,22 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
     lbfgs *l = state;
     slg_guide *guide = &search->guide;
     const double fall = fabs(guide->M.built_f - search->f) / search->f;
-    SLG_TRY(slg_guide_refresh(guide, search, err));
+    const slg_level level = guide->M.level;
     if (search->iteration == 0) l->count = 0, l->gamma = 1;
     l->pending = l->count > 0 && l->last_passes == search->objective->passes;
     if (l->count > 0 && !l->pending) l->count--; /* its end point has been evaluated anew */
-    if (guide->builds != l->last_builds) {
-        /* Pairs can add nothing to a fresh Hessian, and mislead once the curvature has moved on. */
-        if (guide->M.whole || fall > TUNE("DROP", 9))
-            l->count = 0, l->pending = false, l->gamma = 1;
+    if (l->count > 0) {
+        SLG_TRY(slg_guide_consult(guide, search, err));
+        learn(l, guide, search->gradient);
     }
-    if (l->count > 0) learn(l, guide, search->gradient);
+    SLG_TRY(slg_guide_refresh(guide, search, err));
+    if (guide->builds != l->last_builds) {
+        /* What M gets wrong it will get wrong again, but it has caught up with any flattening. */
+        l->gamma = level == guide->M.level ? fmin(l->gamma, 1) : 1;
+        /* Pairs can add nothing to a fresh Hessian, and mislead once the curvature has moved on. */
+        if (guide->M.whole || (guide->M.level == SLG_LEVEL_BLOCKS && fall > 0.2))
+            l->count = 0, l->gamma = 1;
+    }
     if (l->count > 0) two_loops(l, search);
 
     double t = l->gamma;

@@ -9,9 +9,8 @@
 
 /* ---- Costs ---- */
 
-static slg_gram request_for(const slg_preconditioner *M, slg_level level)
+slg_gram slg_class_blocks_request(const slg_preconditioner *M)
 {
-    if (level == SLG_LEVEL_EXACT) return slg_hessian_request(M->objective, M->precision);
     return (slg_gram){.count = M->objective->q,
                       .weigh = slg_weigh_classes,
                       .context = M->objective,
@@ -21,11 +20,18 @@ static slg_gram request_for(const slg_preconditioner *M, slg_level level)
                       .precision = M->precision};
 }
 
+static slg_gram request_for(const slg_preconditioner *M, slg_level level)
+{
+    return level == SLG_LEVEL_EXACT ? slg_hessian_request(M->objective, M->precision)
+                                    : slg_class_blocks_request(M);
+}
+
 static double factor_cost(double order) { return order * order * (order / 2 + 300); }
 
 double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level)
 {
     const slg_objective *objective = M->objective;
+    if (level == SLG_LEVEL_LOW_RANK) return slg_low_rank_cost(objective);
     if (level < SLG_LEVEL_BLOCKS) return level * 1.5 * slg_pass_cost(objective);
     const slg_gram request = request_for(M, level);
     const double factors = level == SLG_LEVEL_EXACT || objective->q == 1
@@ -37,6 +43,16 @@ double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level)
 double slg_exact_bytes(const slg_objective *objective)
 {
     return 3 * sizeof(double) * (double)objective->dim * (double)objective->dim;
+}
+
+static slg_level below_blocks(const slg_objective *objective)
+{
+    return slg_low_rank_size(objective) > 0 ? SLG_LEVEL_LOW_RANK : SLG_LEVEL_DIAGONAL;
+}
+
+slg_level slg_preconditioner_next(const slg_preconditioner *M)
+{
+    return M->level == below_blocks(M->objective) ? SLG_LEVEL_BLOCKS : M->level + 1;
 }
 
 void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
@@ -51,7 +67,7 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
     const double room = fmax(sizeof(double) * objective->design->all_entries, 1 << 30);
     const double block_bytes = sizeof(double) * (double)objective->dim * (double)objective->terms;
     if (top == SLG_LEVEL_EXACT && slg_exact_bytes(objective) > room) top = SLG_LEVEL_BLOCKS;
-    if (top == SLG_LEVEL_BLOCKS && 2 * block_bytes > room) top = SLG_LEVEL_DIAGONAL;
+    if (top == SLG_LEVEL_BLOCKS && 2 * block_bytes > room) top = below_blocks(objective);
 
     const double pass = slg_pass_cost(objective);
     M->top = M->level = top;
@@ -59,14 +75,16 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
         slg_preconditioner_cost(M, M->level) > TUNE("EXACT", 5) * pass + 3e6)
         M->level--;
     if (M->level == SLG_LEVEL_BLOCKS &&
-        slg_preconditioner_cost(M, M->level) > TUNE("BLOCKS", 25) * pass)
-        M->level--;
+        slg_preconditioner_cost(M, M->level) > (slg_low_rank_size(objective) ? TUNE("BLOCKS", 25) : 25) * pass)
+        M->level = below_blocks(objective);
     M->level_work = objective->work;
 }
 
 void slg_preconditioner_free(slg_preconditioner *M)
 {
+    slg_low_rank_free(M->low_rank);
     slg_arena_free(&M->arena);
+    M->low_rank = NULL;
     M->mean = M->inverse = NULL;
     M->factors = NULL;
     M->factor_count = 0;
@@ -78,13 +96,8 @@ static slg_status take_factors(slg_preconditioner *M, size_t count, size_t order
 {
     if (M->factor_count == count) return SLG_OK;
     slg_preconditioner_free(M);
-    double *matrices = SLG_TAKE(&M->arena, double, count *order *order);
-    double *units = SLG_TAKE(&M->arena, double, count * 2 * order);
-    M->factors = SLG_TAKE(&M->arena, slg_cholesky, count);
+    M->factors = slg_cholesky_take(&M->arena, count, order);
     SLG_TRY(slg_ranks_check(slg_objective_ranks(M->objective), &M->arena, err));
-    for (size_t k = 0; k < count; k++)
-        M->factors[k] =
-            (slg_cholesky){order, matrices + k * order * order, units + k * 2 * order, false};
     M->factor_count = count;
     return SLG_OK;
 }
@@ -151,6 +164,7 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, doub
     M->level = level;
     M->whole = M->blurred = M->inherited = false;
     if (level == SLG_LEVEL_DIAGONAL) SLG_TRY(slg_diagonal_build(M, err));
+    if (level == SLG_LEVEL_LOW_RANK) SLG_TRY(slg_low_rank_build(M, err));
     if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, err));
     if (M->blurred && M->precision == SLG_F32) {
         M->precision = SLG_F64;
@@ -177,13 +191,14 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, double f, slg_erro
     const double pass = slg_pass_cost(objective), at_level = objective->work - M->level_work;
     if (M->level < M->top &&
         at_level >
-            M->patience * (TUNE("UP", 2) * slg_preconditioner_cost(M, M->level + 1) + 15 * pass))
-        return slg_preconditioner_build(M, M->level + 1, f, err);
+            M->patience * (TUNE("UP", 2) * slg_preconditioner_cost(M, slg_preconditioner_next(M)) + 15 * pass))
+        return slg_preconditioner_build(M, slg_preconditioner_next(M), f, err);
 
     /* Curvature changes about as fast as the objective does. */
     const double cost = M->patience * slg_preconditioner_cost(M, M->level);
     const double spent = objective->work - M->built_work, fall = fabs(M->built_f - f) / f;
-    const double due = fall > TUNE("FALL", 0.1)     ? TUNE("DUE1", 0.4) * cost
+    const double due = M->level == SLG_LEVEL_LOW_RANK ? (fall > 0.1 ? TUNE("L1", 2) : fall > 1e-3 ? TUNE("L2", 4) : TUNE("L3", 30)) * cost :
+ M->level == SLG_LEVEL_DIAGONAL ? (fall > 0.1 ? TUNE("D1", 1) : fall > 1e-3 ? TUNE("D2", 2.7) : TUNE("D3", 9)) * cost : fall > TUNE("FALL", 0.1)     ? TUNE("DUE1", 0.4) * cost
                        : fall > TUNE("FALL2", 1e-3) ? TUNE("DUE2", 1) * cost + pass
                                                     : TUNE("DUE3", 3) * cost + 4 * pass;
     return spent >= due ? slg_preconditioner_build(M, M->level, f, err) : SLG_OK;
@@ -208,7 +223,8 @@ double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, d
     memcpy(out, in, objective->dim * sizeof *out);
     if (M->level == SLG_LEVEL_NONE) return slg_dot(objective, in, out);
     const double flops = 4 * (double)objective->dim * (double)objective->terms;
-    slg_parallel(slg_threads_for(objective->threads, flops), M->factor_count, solve_block,
+    if (M->level == SLG_LEVEL_LOW_RANK) slg_low_rank_solve(M, in, out);
+    else slg_parallel(slg_threads_for(objective->threads, flops), M->factor_count, solve_block,
                  &(application){M, out});
     const double product = slg_dot(objective, in, out);
     if (slg_objective_is_balanced(objective)) slg_balance(objective, out);

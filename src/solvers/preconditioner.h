@@ -4,13 +4,14 @@
 #ifndef SLG_SOLVERS_PRECONDITIONER_H
 #define SLG_SOLVERS_PRECONDITIONER_H
 
-#include "objective/objective.h"
+#include "objective/gram.h"
 #include "solvers/cholesky.h"
 #include "solvers/settings.h"
 
 typedef enum slg_level {
     SLG_LEVEL_NONE,
     SLG_LEVEL_DIAGONAL, /* for each class, the diagonal after centring the columns by curvature */
+    SLG_LEVEL_LOW_RANK, /* dense data only: for each class, common factors plus a diagonal */
     SLG_LEVEL_BLOCKS,   /* for each class, its block of the Hessian, from a sample of the rows */
     SLG_LEVEL_EXACT     /* the Hessian */
 } slg_level;
@@ -31,6 +32,7 @@ typedef struct slg_preconditioner {
     double level_work;                        /* and its work on reaching this level */
 
     double *mean, *inverse; /* diagonal: a number a coefficient */
+    struct slg_low_rank *low_rank;
     slg_cholesky *factors;  /* blocks: one a class; exact: one */
     size_t factor_count;
     slg_arena arena;
@@ -41,6 +43,8 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
                              const slg_settings *settings, slg_level top);
 void slg_preconditioner_free(slg_preconditioner *M);
 
+/* The level above the present one, which must be below the top. */
+slg_level slg_preconditioner_next(const slg_preconditioner *M);
 double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level);
 /* Bytes for the Hessian and its factor. */
 double slg_exact_bytes(const slg_objective *objective);
@@ -59,11 +63,24 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, double f, slg_erro
 /* out <- M^-1 in, and returns in' out. */
 double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, double *out);
 
+slg_gram slg_class_blocks_request(const slg_preconditioner *M);
+
 /* ---- The diagonal level (diagonal.c) ---- */
 
 slg_status slg_diagonal_build(slg_preconditioner *M, slg_error *err);
 double slg_diagonal_apply(const slg_preconditioner *M, const double *in, double *out);
+/* Of all that a build makes, only what the bound below needs. */
+slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err);
 /* A bound on g' H^-1 g from the L2 penalty alone; infinity if some feature has none. */
 double slg_diagonal_bound(const slg_preconditioner *M, const double *g);
+
+/* ---- The low-rank level (low_rank.c) ---- */
+
+/* How many factors it would use; 0 where it does not apply. */
+size_t slg_low_rank_size(const slg_objective *objective);
+double slg_low_rank_cost(const slg_objective *objective);
+slg_status slg_low_rank_build(slg_preconditioner *M, slg_error *err);
+void slg_low_rank_solve(const slg_preconditioner *M, const double *in, double *out);
+void slg_low_rank_free(struct slg_low_rank *model);
 
 #endif

@@ -66,6 +66,8 @@ static slg_status start_from_row_space(slg_driver *driver, slg_error *err)
     inner->polish = driver->polish || inner->search.settings.tol < 1e-16;
     inner->search.evaluated = search->evaluated = false;
     SLG_TRY(slg_driver_solve(inner, err));
+    slg_preconditioner *M = &search->guide.M; /* which should now have only to judge */
+    if (M->builds == 0 && M->level < SLG_LEVEL_EXACT) M->level = SLG_LEVEL_DIAGONAL;
     return slg_row_space_lift(space, inner->search.theta, search->theta, err);
 }
 
