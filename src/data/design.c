@@ -4,6 +4,7 @@
 #include "core/parallel.h"
 
 #include <math.h>
+#include <string.h>
 
 static slg_status count_rows(slg_design *design, slg_error *err)
 {
@@ -152,4 +153,25 @@ slg_gather slg_design_gather(const slg_design *design, size_t first, size_t rows
     request.centre = design->centre;
     request.scale = design->scale;
     return request;
+}
+
+slg_tile slg_design_column_block(const slg_design *design, slg_range columns, const double *factors,
+                                 double *buffer)
+{
+    const size_t first = columns.begin, cols = columns.end - first;
+    if (design->sparse) {
+        const slg_sparse X = design->by_column;
+        const size_t stride = slg_round_up(design->rows, SLG_PAD);
+        memset(buffer, 0, cols * stride * sizeof *buffer);
+        for (size_t j = first; j < columns.end; j++)
+            for (size_t e = X.begin[j]; e < X.end[j]; e++)
+                buffer[(j - first) * stride + X.index[e]] = factors[j] * X.value[e];
+        return (slg_tile){buffer, design->rows, cols, stride, true, 0};
+    }
+    slg_gather request =
+        slg_gather_columns(slg_design_gather(design, 0, design->rows), first, cols);
+    for (size_t j = 0; j < cols; j++) buffer[j] = request.scale[j] * factors[first + j];
+    request.scale = buffer;
+    return slg_gather_kernels(slg_best_isa(), SLG_F64)
+        ->gather(&request, buffer + slg_round_up(cols, SLG_PAD));
 }

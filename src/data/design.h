@@ -7,6 +7,7 @@
 #ifndef SLG_DATA_DESIGN_H
 #define SLG_DATA_DESIGN_H
 
+#include "core/parallel.h"
 #include "core/ranks.h"
 #include "data/data.h"
 
@@ -74,6 +75,10 @@ static inline bool slg_design_is_near_zero(const slg_design *design, slg_type pr
 bool slg_design_lends(const slg_design *design, slg_type precision);
 /* A request that gathers these rows of x~ from dense data. */
 slg_gather slg_design_gather(const slg_design *design, size_t first, size_t rows);
+/* All the rows of some columns of x~, each times its factor, as a dense tile of doubles. `buffer`
+ * has room for a tile with one more row. Sparse data needs its columns. */
+slg_tile slg_design_column_block(const slg_design *design, slg_range columns, const double *factors,
+                                 double *buffer);
 
 /* ---- Between the files of this folder ---- */
 

@@ -44,6 +44,12 @@ double slg_pass_cost(const slg_objective *objective)
            UPDATE * (double)objective->dim + OVERHEAD;
 }
 
+/* As much as the data has, or as any machine can spare. */
+double slg_spare_bytes(const slg_objective *objective)
+{
+    return fmax(sizeof(double) * objective->design->all_entries, 1 << 30);
+}
+
 bool slg_float_pays(const slg_objective *objective)
 {
     if (!objective->float_steering || slg_pass_cost(objective) < 1e7) return false;

@@ -54,6 +54,8 @@ static inline bool slg_is_target(const slg_rows *rows, size_t i, size_t k, size_
 /* The time of a pass, as the double-precision flops that would fill it. Costs come from shapes
  * alone, never from a clock or a thread count, so that every run and rank decides alike. */
 double slg_pass_cost(const slg_objective *objective);
+/* The memory that a method may take of its own accord. */
+double slg_spare_bytes(const slg_objective *objective);
 /* Whether float32 would make passes faster. */
 bool slg_float_pays(const slg_objective *objective);
 

@@ -9,12 +9,14 @@ typedef struct application {
     const double *in;
     double *out;
     size_t chunks, parts;
+    double damping;
     double *sums; /* for each chunk: in' out, then sum_j m_jk out_jk for each class */
 } application;
 
 static double invert(const void *context, slg_range features)
 {
-    const slg_preconditioner *M = context;
+    const application *a = context;
+    const slg_preconditioner *M = a->M;
     const slg_objective *objective = M->objective;
     const size_t q = objective->q;
     const double *intercept =
@@ -24,8 +26,9 @@ static double invert(const void *context, slg_range features)
             const double first = intercept ? M->mean[at] : 0, second = M->inverse[at];
             M->mean[at] = intercept ? first * intercept[k] : 0;
             const double variance = second - first * M->mean[at], least = 1e-6 * second;
-            const double curvature =
+            const double modelled =
                 (variance > least ? variance : least) + objective->penalty.l2[j];
+            const double curvature = modelled > a->damping ? modelled : a->damping;
             M->inverse[at] = curvature > 1e-300 ? 1 / curvature : 1;
         }
     return 0;
@@ -35,7 +38,8 @@ static slg_status take_vectors(slg_preconditioner *M, slg_error *err)
 {
     const slg_objective *objective = M->objective;
     if (M->inverse) return SLG_OK;
-    M->mean = SLG_TAKE(&M->arena, double, objective->dim + SLG_MAX_CHUNKS * (objective->q + SLG_PAD));
+    M->mean =
+        SLG_TAKE(&M->arena, double, objective->dim + SLG_MAX_CHUNKS * (objective->q + SLG_PAD));
     M->inverse = SLG_TAKE(&M->arena, double, objective->dim);
     return slg_ranks_check(slg_objective_ranks(objective), &M->arena, err);
 }
@@ -54,7 +58,7 @@ slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err)
     return SLG_OK;
 }
 
-slg_status slg_diagonal_build(slg_preconditioner *M, slg_error *err)
+slg_status slg_diagonal_build(slg_preconditioner *M, const double *gradient, slg_error *err)
 {
     slg_objective *objective = M->objective;
     SLG_TRY(take_vectors(M, err));
@@ -63,7 +67,13 @@ slg_status slg_diagonal_build(slg_preconditioner *M, slg_error *err)
     const size_t n = objective->design->cols;
     for (size_t at = n * objective->q; at < objective->dim; at++)
         M->inverse[at] = M->inverse[at] > 1e-300 ? 1 / M->inverse[at] : 1;
-    slg_sum_chunks(objective->threads, n, 4 * objective->q, invert, M);
+    /* Under a weak penalty a rare column's curvature can vanish and come back between builds. A
+     * floor that falls with the gradient, as in Levenberg and Marquardt's method, keeps such
+     * columns from taking over the direction. */
+    const double typical = sqrt(slg_dot(objective, gradient, gradient) / (double)objective->dim);
+    slg_sum_chunks(
+        objective->threads, n, 4 * objective->q, invert,
+        &(application){.M = M, .damping = objective->design->plan.scale ? 10 * typical : 0});
     return SLG_OK;
 }
 
@@ -121,6 +131,7 @@ double slg_diagonal_apply(const slg_preconditioner *M, const double *in, double 
                      out,
                      chunks,
                      chunks < (size_t)objective->threads ? chunks : (size_t)objective->threads,
+                     0,
                      M->mean + objective->dim};
     slg_parallel(objective->threads, a.parts, apply_part, &a);
 

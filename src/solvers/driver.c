@@ -176,8 +176,9 @@ static slg_status escalate(slg_search *search, slg_error *err)
         if (!search->solver->guided || M->level == SLG_LEVEL_NONE) return SLG_OK;
         if (M->level < M->top || M->precision == SLG_F32) {
             M->precision = SLG_F64;
-            SLG_TRY(slg_preconditioner_build(M, M->level < M->top ? slg_preconditioner_next(M) : M->level,
-                                             search->f, err));
+            SLG_TRY(slg_preconditioner_build(
+                M, M->level < M->top ? slg_preconditioner_next(M) : M->level,
+                slg_search_evaluation(search), err));
         } else if (search->settings.method == SLG_AUTO && search->solver == &slg_lbfgs) {
             SLG_TRY(engage(search, &slg_newton_cg, err));
         } else {
@@ -263,7 +264,9 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
         if (search->outcome == SLG_RUNNING && search->iteration >= max_iter)
             search->outcome = SLG_ITERATION_LIMIT;
         if (search->outcome != SLG_RUNNING) return SLG_OK;
-        SLG_TRY(search->solver->step(search, search->state, err));
+        bool restarted = false;
+        SLG_TRY(slg_restart_if_slow(driver, &restarted, err));
+        if (!restarted) SLG_TRY(search->solver->step(search, search->state, err));
     }
 }
 

@@ -13,8 +13,8 @@ typedef struct slg_driver {
     bool cold;       /* theta is the fit with no features, which the next solve may improve on */
     size_t thinning; /* and, if this is above 1, from a fit to one row in this many */
     struct slg_narrowing *narrowing; /* wide data's problem in its row space, once it is made */
-    double started;  /* the clock when the caller began, set-up included */
-    double seconds;  /* since then, less the time spent on watching */
+    double started;                  /* the clock when the caller began, set-up included */
+    double seconds;                  /* since then, less the time spent on watching */
     double passes,
         products; /* the objective's counts when this solve began, and those of watching */
     double *history;
@@ -40,6 +40,8 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err);
 
 /* Moves theta to a better start where that pays, and chooses the first precision (start.c). */
 slg_status slg_improve_start(slg_driver *driver, slg_error *err);
+/* Turns to the row space after all, once the passes so far have cost more than that would. */
+slg_status slg_restart_if_slow(slg_driver *driver, bool *restarted, slg_error *err);
 void slg_forget_start(slg_driver *driver);
 /* Records the iteration and tells the caller, off the clock (progress.c). */
 slg_status slg_report_progress(slg_driver *driver, slg_error *err);

@@ -145,7 +145,7 @@ static bool needs_blocks(const slg_gap *gap, double seen, double bound, double a
 static slg_status rebuild(slg_search *search, slg_level level, slg_error *err)
 {
     slg_guide *guide = search->gap->guide;
-    SLG_TRY(slg_preconditioner_build(&guide->M, level, search->f, err));
+    SLG_TRY(slg_preconditioner_build(&guide->M, level, slg_search_evaluation(search), err));
     return slg_guide_consult(guide, search, err);
 }
 
@@ -261,7 +261,8 @@ static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_ve
     const bool exact = hessian_is_affordable(gap, last),
                free = search->objective->penalty.has_free_feature;
     const double near = free && exact ? fmax(allowed, 1e-8 * search->f) : allowed;
-    if (!exact && guide->M.level == SLG_LEVEL_LOW_RANK && guide->decrement <= near && !gap->centred) {
+    if (!exact && guide->M.level == SLG_LEVEL_LOW_RANK && guide->decrement <= near &&
+        !gap->centred) {
         SLG_TRY(slg_diagonal_centre(&guide->M, err));
         gap->centred = true;
     }

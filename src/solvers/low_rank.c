@@ -83,7 +83,8 @@ static double freedom(const slg_objective *objective, size_t j)
 }
 
 /* R <- the Cholesky factor of V' W. */
-static void factor_product(size_t terms, const double *V, const double *W, slg_cholesky *R, slg_type precision)
+static void factor_product(size_t terms, const double *V, const double *W, slg_cholesky *R,
+                           slg_type precision)
 {
     const size_t r = R->order;
     multiply(true, r, r, terms, V, W, R->matrix);
@@ -127,7 +128,8 @@ static slg_status find_factors(const slg_preconditioner *M, slg_sweep *sweep, sl
         Y[at] = slg_uniform((uint64_t)M->settings->random_state, at) - 0.5;
     scale_by_freedom(objective, r, Y);
     SLG_TRY(slg_sweep_thin(sweep, 1 + (size_t)design->all_rows / 1024, err));
-    SLG_TRY(slg_sweep_run(sweep, &(slg_pass){M->precision, Y, visit_scores, V, false}, &tally, err));
+    SLG_TRY(
+        slg_sweep_run(sweep, &(slg_pass){M->precision, Y, visit_scores, V, false}, &tally, err));
     scale_by_freedom(objective, r, V);
     factor_product(terms, V, V, R, SLG_F64);
     divide(terms, V, R);
@@ -135,7 +137,8 @@ static slg_status find_factors(const slg_preconditioner *M, slg_sweep *sweep, sl
     for (size_t j = 0; j < terms; j++) V[j * r] = j == design->cols;
 
     SLG_TRY(slg_sweep_thin(sweep, 1, err));
-    SLG_TRY(slg_sweep_run(sweep, &(slg_pass){M->precision, V, visit_scores, Y, false}, &tally, err));
+    SLG_TRY(
+        slg_sweep_run(sweep, &(slg_pass){M->precision, V, visit_scores, Y, false}, &tally, err));
     factor_product(terms, V, Y, R, M->precision);
     divide(terms, Y, R);
     divide(design->rows, model->T, R);
@@ -197,8 +200,7 @@ static void build_class(void *context, size_t k, int worker)
     double *block = b->scratch + worker * (BLOCK + r) * r, *A = block + BLOCK * r;
     slg_cholesky *inner = &model->inner[k];
     const double mean_curvature = fmax(inner->matrix[0], 1e-100);
-    for (size_t a = 0; a < r; a++)
-        inner->matrix[a * (r + 1)] += LEAST_REMAINDER * mean_curvature;
+    for (size_t a = 0; a < r; a++) inner->matrix[a * (r + 1)] += LEAST_REMAINDER * mean_curvature;
     slg_cholesky_factor(inner, b->M->precision);
     slg_cholesky_invert(inner, A);
 

@@ -21,7 +21,8 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
     slg_guide *guide = &search->guide;
     const bool first_of_refit = guide->M.inherited && search->iteration == 0;
     if (!slg_preconditioner_is_fresh(&guide->M) && !first_of_refit)
-        SLG_TRY(slg_preconditioner_build(&guide->M, SLG_LEVEL_EXACT, search->f, err));
+        SLG_TRY(slg_preconditioner_build(&guide->M, SLG_LEVEL_EXACT, slg_search_evaluation(search),
+                                         err));
     SLG_TRY(slg_guide_consult(guide, search, err));
     double t = 1;
     return slg_line_search(search, guide->z, &t, err);

@@ -63,8 +63,7 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
                               .patience = 1,
                               .precision = objective->float_steering ? SLG_F32 : SLG_F64,
                               .sample = fmax(TUNE("SAMPLE", 8) * (double)objective->terms, 2000)};
-    /* Left to itself it takes no more memory than the data has, or than any machine can spare. */
-    const double room = fmax(sizeof(double) * objective->design->all_entries, 1 << 30);
+    const double room = slg_spare_bytes(objective);
     const double block_bytes = sizeof(double) * (double)objective->dim * (double)objective->terms;
     if (top == SLG_LEVEL_EXACT && slg_exact_bytes(objective) > room) top = SLG_LEVEL_BLOCKS;
     if (top == SLG_LEVEL_BLOCKS && 2 * block_bytes > room) top = below_blocks(objective);
@@ -75,7 +74,8 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
         slg_preconditioner_cost(M, M->level) > TUNE("EXACT", 5) * pass + 3e6)
         M->level--;
     if (M->level == SLG_LEVEL_BLOCKS &&
-        slg_preconditioner_cost(M, M->level) > (slg_low_rank_size(objective) ? TUNE("BLOCKS", 25) : 25) * pass)
+        slg_preconditioner_cost(M, M->level) >
+            (slg_low_rank_size(objective) ? TUNE("BLOCKS", 25) : 25) * pass)
         M->level = below_blocks(objective);
     M->level_work = objective->work;
 }
@@ -156,14 +156,14 @@ static slg_status build_factors(slg_preconditioner *M, slg_error *err)
     return SLG_OK;
 }
 
-slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, double f,
+slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_evaluation at,
                                     slg_error *err)
 {
     const slg_objective *objective = M->objective;
     if (level != M->level) M->level_work = objective->work;
     M->level = level;
     M->whole = M->blurred = M->inherited = false;
-    if (level == SLG_LEVEL_DIAGONAL) SLG_TRY(slg_diagonal_build(M, err));
+    if (level == SLG_LEVEL_DIAGONAL) SLG_TRY(slg_diagonal_build(M, at.gradient, err));
     if (level == SLG_LEVEL_LOW_RANK) SLG_TRY(slg_low_rank_build(M, err));
     if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, err));
     if (M->blurred && M->precision == SLG_F32) {
@@ -174,7 +174,7 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, doub
     M->builds++;
     M->built_passes = objective->passes;
     M->built_work = objective->work;
-    M->built_f = f;
+    M->built_f = at.f;
     if (getenv("TRACE"))
         fprintf(stderr, "   build level %d f%d cost %.2f passes, blurred %d\n", M->level,
                 M->precision == SLG_F32 ? 32 : 64,
@@ -182,26 +182,34 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, doub
     return SLG_OK;
 }
 
-slg_status slg_preconditioner_maintain(slg_preconditioner *M, double f, slg_error *err)
+slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err)
 {
-    if (M->builds == 0) return slg_preconditioner_build(M, M->level, f, err);
+    if (M->builds == 0) return slg_preconditioner_build(M, M->level, at, err);
     if (M->level == SLG_LEVEL_NONE || slg_preconditioner_is_fresh(M)) return SLG_OK;
 
     const slg_objective *objective = M->objective;
     const double pass = slg_pass_cost(objective), at_level = objective->work - M->level_work;
     if (M->level < M->top &&
         at_level >
-            M->patience * (TUNE("UP", 2) * slg_preconditioner_cost(M, slg_preconditioner_next(M)) + 15 * pass))
-        return slg_preconditioner_build(M, slg_preconditioner_next(M), f, err);
+            M->patience * (TUNE("UP", 2) * slg_preconditioner_cost(M, slg_preconditioner_next(M)) +
+                           15 * pass))
+        return slg_preconditioner_build(M, slg_preconditioner_next(M), at, err);
 
     /* Curvature changes about as fast as the objective does. */
     const double cost = M->patience * slg_preconditioner_cost(M, M->level);
-    const double spent = objective->work - M->built_work, fall = fabs(M->built_f - f) / f;
-    const double due = M->level == SLG_LEVEL_LOW_RANK ? (fall > 0.1 ? TUNE("L1", 2) : fall > 1e-3 ? TUNE("L2", 4) : TUNE("L3", 30)) * cost :
- M->level == SLG_LEVEL_DIAGONAL ? (fall > 0.1 ? TUNE("D1", 1) : fall > 1e-3 ? TUNE("D2", 2.7) : TUNE("D3", 9)) * cost : fall > TUNE("FALL", 0.1)     ? TUNE("DUE1", 0.4) * cost
+    const double spent = objective->work - M->built_work, fall = fabs(M->built_f - at.f) / at.f;
+    const double due = M->level == SLG_LEVEL_LOW_RANK ? (fall > 0.1    ? TUNE("L1", 2)
+                                                         : fall > 1e-3 ? TUNE("L2", 4)
+                                                                       : TUNE("L3", 30)) *
+                                                            cost
+                       : M->level == SLG_LEVEL_DIAGONAL ? (fall > 0.1    ? TUNE("D1", 1)
+                                                           : fall > 1e-3 ? TUNE("D2", 2.7)
+                                                                         : TUNE("D3", 9)) *
+                                                              cost
+                       : fall > TUNE("FALL", 0.1)   ? TUNE("DUE1", 0.4) * cost
                        : fall > TUNE("FALL2", 1e-3) ? TUNE("DUE2", 1) * cost + pass
                                                     : TUNE("DUE3", 3) * cost + 4 * pass;
-    return spent >= due ? slg_preconditioner_build(M, M->level, f, err) : SLG_OK;
+    return spent >= due ? slg_preconditioner_build(M, M->level, at, err) : SLG_OK;
 }
 
 typedef struct application {
@@ -224,8 +232,9 @@ double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, d
     if (M->level == SLG_LEVEL_NONE) return slg_dot(objective, in, out);
     const double flops = 4 * (double)objective->dim * (double)objective->terms;
     if (M->level == SLG_LEVEL_LOW_RANK) slg_low_rank_solve(M, in, out);
-    else slg_parallel(slg_threads_for(objective->threads, flops), M->factor_count, solve_block,
-                 &(application){M, out});
+    else
+        slg_parallel(slg_threads_for(objective->threads, flops), M->factor_count, solve_block,
+                     &(application){M, out});
     const double product = slg_dot(objective, in, out);
     if (slg_objective_is_balanced(objective)) slg_balance(objective, out);
     return product;

@@ -33,7 +33,7 @@ typedef struct slg_preconditioner {
 
     double *mean, *inverse; /* diagonal: a number a coefficient */
     struct slg_low_rank *low_rank;
-    slg_cholesky *factors;  /* blocks: one a class; exact: one */
+    slg_cholesky *factors; /* blocks: one a class; exact: one */
     size_t factor_count;
     slg_arena arena;
 } slg_preconditioner;
@@ -55,11 +55,17 @@ static inline bool slg_preconditioner_is_fresh(const slg_preconditioner *M)
     return M->builds > 0 && M->built_passes == M->objective->passes;
 }
 
-/* Builds it at the latest evaluation, where the objective is f. */
-slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, double f,
+/* The results of the latest evaluation. */
+typedef struct slg_evaluation {
+    double f;
+    const double *gradient;
+} slg_evaluation;
+
+/* Builds it there. */
+slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_evaluation at,
                                     slg_error *err);
 /* Builds it if that is due. */
-slg_status slg_preconditioner_maintain(slg_preconditioner *M, double f, slg_error *err);
+slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err);
 /* out <- M^-1 in, and returns in' out. */
 double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, double *out);
 
@@ -67,7 +73,7 @@ slg_gram slg_class_blocks_request(const slg_preconditioner *M);
 
 /* ---- The diagonal level (diagonal.c) ---- */
 
-slg_status slg_diagonal_build(slg_preconditioner *M, slg_error *err);
+slg_status slg_diagonal_build(slg_preconditioner *M, const double *gradient, slg_error *err);
 double slg_diagonal_apply(const slg_preconditioner *M, const double *in, double *out);
 /* Of all that a build makes, only what the bound below needs. */
 slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err);

@@ -7,17 +7,17 @@
 #include <lapacke.h>
 #include <string.h>
 
-enum { USUAL_PASSES = 50 };
-
-bool slg_row_space_pays(const slg_objective *wide)
+double slg_row_space_cost(const slg_objective *wide)
 {
     const slg_design *design = wide->design;
-    const double m = design->all_rows, n = (double)design->cols;
-    if (design->sparse || slg_distributed(&design->plan.ranks) || !wide->penalty.smooth ||
-        wide->penalty.has_free_feature || n < 2 * m)
-        return false;
-    const double making = m * m * (n + 2 * m), pass = slg_pass_cost(wide);
-    return making + (6 + USUAL_PASSES * m / n) * pass + 3e6 < USUAL_PASSES * pass;
+    const double m = design->all_rows, n = (double)design->cols, q = (double)wide->q;
+    if (slg_distributed(&design->plan.ranks) || !wide->penalty.smooth ||
+        wide->penalty.has_free_feature || n < 1.5 * m ||
+        4 * sizeof(double) * m * m > slg_spare_bytes(wide))
+        return INFINITY;
+    const double making = m * n * (m + 60) + 2 * m * m * m;
+    const double solving = SLG_USUAL_PASSES * m * m * fmax(4 * q, 30) + 3e6;
+    return making + solving + 4 * slg_pass_cost(wide);
 }
 
 /* ---- Passes over blocks of the columns of Z ---- */
@@ -25,7 +25,7 @@ bool slg_row_space_pays(const slg_objective *wide)
 typedef struct blocks {
     const slg_row_space *space;
     size_t width, parts, room;
-    double *scratch; /* for each part: a tile, its columns' scales, and a panel */
+    double *scratch; /* for each part: a tile and a panel */
     double *sums;    /* for each part: its share of Z Z' */
     slg_panel alpha;
     double *theta;
@@ -37,7 +37,7 @@ static blocks plan_blocks(const slg_row_space *space, size_t most_parts, slg_are
     const size_t m = wide->design->rows;
     blocks b = {.space = space, .width = slg_max(256, slg_round_up(16384 / m, SLG_PAD))};
     b.parts = slg_min(most_parts, slg_threads_for(wide->threads, slg_pass_cost(wide)));
-    b.room = slg_round_up(slg_tile_room(m, b.width), SLG_PAD) + (1 + wide->q) * b.width;
+    b.room = slg_round_up(slg_tile_room(m + 1, b.width), SLG_PAD) + wide->q * b.width;
     b.scratch = SLG_TAKE(arena, double, b.parts *b.room);
     return b;
 }
@@ -49,15 +49,9 @@ static double *panel_of(const blocks *b, size_t part)
 
 static slg_tile gather_block(const blocks *b, size_t part, size_t first, size_t end)
 {
-    const slg_design *design = b->space->wide->design;
-    slg_gather request = slg_gather_columns(slg_design_gather(design, 0, design->rows), first,
-                                            slg_min(b->width, end - first));
-    double *scale = panel_of(b, part) - b->width;
-    for (size_t j = 0; j < request.cols; j++)
-        scale[j] = request.scale[j] * b->space->root[first + j];
-    request.scale = scale;
-    return slg_gather_kernels(slg_best_isa(), SLG_F64)
-        ->gather(&request, b->scratch + part * b->room);
+    const slg_range columns = {first, slg_min(first + b->width, end)};
+    return slg_design_column_block(b->space->wide->design, columns, b->space->root,
+                                   b->scratch + part * b->room);
 }
 
 static void add_products(void *context, size_t part, int worker)
@@ -145,6 +139,7 @@ slg_status slg_row_space_create(slg_row_space *space, const slg_objective *wide,
     space->U = SLG_TAKE(&space->arena, double, m * space->stride);
     space->pivots = SLG_TAKE(&space->arena, int32_t, m);
     SLG_TRY(slg_arena_check(&space->arena, err));
+    SLG_TRY(slg_design_need_columns(wide->design, err));
     for (size_t j = 0; j < n; j++) space->root[j] = 1 / sqrt(wide->penalty.l2[j]);
 
     slg_arena scratch = {0};

@@ -20,8 +20,10 @@ typedef struct slg_row_space { /* its parts point to each other, so it must not 
     slg_arena arena;
 } slg_row_space;
 
-/* Whether there is such a problem, and solving it would cost less. */
-bool slg_row_space_pays(const slg_objective *wide);
+enum { SLG_USUAL_PASSES = 50 }; /* that a fit to wide data takes */
+
+/* Of making and solving that problem; infinity if there is none. */
+double slg_row_space_cost(const slg_objective *wide);
 /* `space` must be freed even if this fails. */
 slg_status slg_row_space_create(slg_row_space *space, const slg_objective *wide, slg_error *err);
 void slg_row_space_free(slg_row_space *space);

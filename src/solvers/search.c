@@ -19,7 +19,8 @@ double slg_search_noise(const slg_search *search)
 slg_status slg_guide_consult(slg_guide *guide, const slg_search *search, slg_error *err)
 {
     slg_preconditioner *M = &guide->M;
-    if (M->builds == 0) SLG_TRY(slg_preconditioner_build(M, M->level, search->f, err));
+    if (M->builds == 0)
+        SLG_TRY(slg_preconditioner_build(M, M->level, slg_search_evaluation(search), err));
     if (guide->passes == search->objective->passes && guide->builds == M->builds) return SLG_OK;
     guide->decrement = slg_preconditioner_apply(M, search->gradient, guide->z);
     guide->passes = search->objective->passes;
@@ -29,7 +30,7 @@ slg_status slg_guide_consult(slg_guide *guide, const slg_search *search, slg_err
 
 slg_status slg_guide_refresh(slg_guide *guide, const slg_search *search, slg_error *err)
 {
-    SLG_TRY(slg_preconditioner_maintain(&guide->M, search->f, err));
+    SLG_TRY(slg_preconditioner_maintain(&guide->M, slg_search_evaluation(search), err));
     return slg_guide_consult(guide, search, err);
 }
 

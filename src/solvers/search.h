@@ -71,6 +71,11 @@ struct slg_search {
     slg_arena arena;
 };
 
+static inline slg_evaluation slg_search_evaluation(const slg_search *search)
+{
+    return (slg_evaluation){search->f, search->gradient};
+}
+
 /* Evaluates at theta unless that is done. */
 slg_status slg_search_evaluate(slg_search *search, slg_error *err);
 /* The size of the rounding errors in f. */

@@ -46,7 +46,7 @@ static slg_status narrow(slg_driver *driver, slg_error *err)
     const slg_settings settings = {.max_iter = search->settings.max_iter,
                                    .random_state = search->settings.random_state};
     SLG_TRY(slg_driver_create(&narrowing->driver, objective, &settings, err));
-    if (wide->intercept)
+    if (wide->intercept && search->iteration == 0)
         memcpy(narrowing->driver.search.theta + objective->dim - wide->q,
                search->theta + wide->dim - wide->q, wide->q * sizeof *search->theta);
     return SLG_OK;
@@ -71,6 +71,22 @@ static slg_status start_from_row_space(slg_driver *driver, slg_error *err)
     return slg_row_space_lift(space, inner->search.theta, search->theta, err);
 }
 
+static double narrowing_cost(const slg_search *search)
+{
+    const bool automatic = search->settings.method == SLG_AUTO &&
+                           search->settings.preconditioner == SLG_PRECONDITION_AUTO;
+    return automatic && search->tol > 0 ? slg_row_space_cost(search->objective) : INFINITY;
+}
+
+slg_status slg_restart_if_slow(slg_driver *driver, bool *restarted, slg_error *err)
+{
+    slg_search *search = &driver->search;
+    *restarted = !driver->narrowing && search->objective->work > 1.5 * narrowing_cost(search);
+    if (!*restarted) return SLG_OK;
+    search->objective->precision = SLG_F64;
+    return start_from_row_space(driver, err);
+}
+
 slg_status slg_improve_start(slg_driver *driver, slg_error *err)
 {
     slg_search *search = &driver->search;
@@ -78,9 +94,8 @@ slg_status slg_improve_start(slg_driver *driver, slg_error *err)
     driver->cold = false;
     if (!search->solver->guided) return SLG_OK;
     if (cold && driver->thinning > 1) return start_from_subsample(driver, err);
-    if ((cold || driver->narrowing) && search->tol > 0 && search->settings.method == SLG_AUTO &&
-        search->settings.preconditioner == SLG_PRECONDITION_AUTO &&
-        slg_row_space_pays(search->objective))
+    const double usual = SLG_USUAL_PASSES * slg_pass_cost(search->objective);
+    if (narrowing_cost(search) < (driver->narrowing ? INFINITY : cold ? usual : 0))
         return start_from_row_space(driver, err);
 
     /* Float32 costs one more pass at the end, which a fit of two or three cannot repay. */

@@ -1,0 +1,116 @@
+"""The promise of `tol` at sizes where the Hessian is too costly, so that the fit goes by its cheaper
+preconditioners, a subsample or the row space. For a longer hunt: test_promise.py FIRST_SEED COUNT."""
+
+import sys
+import warnings
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse as sp
+from scipy.special import log_softmax
+
+from softlogit import LogisticRegression
+
+
+def hostile_problem(rng):
+    def power(low, high, size=None):
+        return 10 ** rng.uniform(low, high, size)
+
+    classes = rng.choice([2, 2, 3, 5])
+    most = 700 // (1 if classes == 2 else classes)
+    rows, cols = [
+        (rng.integers(classes, most // 2), rng.integers(400, 3000)),
+        (rng.integers(150, 1500), rng.integers(most // 2, most)),
+        (rng.integers(33_000, 50_000), rng.integers(2, 12)),
+    ][rng.choice(3, p=[0.35, 0.55, 0.1])]
+    factors = rng.choice([1, 8, 60])
+    X = rng.normal(size=(rows, factors)) @ rng.normal(size=(factors, cols)) / np.sqrt(factors)
+    X += rng.normal(size=(rows, cols)) * power(-2, 1)
+    scores = X @ rng.normal(size=(cols, classes))
+    y = (scores * power(-1, 1) / scores.std() + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    y[:classes] = range(classes)
+
+    thin = rng.random() < 0.3
+    if thin:
+        X *= rng.random(X.shape) < power(-2, 0, cols)
+    if rng.random() < 0.2:
+        X **= 3
+    if rng.random() < 0.3:
+        X += power(0, 6, cols) * (rng.random(cols) < 0.2)
+    spread = rng.choice([0, 1, 6])
+    scales = power(-spread, spread, cols)
+    X *= scales
+    X[:, 0] = X[:, -1] if rng.random() < 0.5 else 3
+    weights = np.ones(rows)
+    if rng.random() < 0.3:
+        weights[classes:] = (power(-2, 2, rows) * (rng.random(rows) < 0.9))[classes:]
+    return X, y, weights, scales.max(), thin
+
+
+def true_gap(X, y, weights, model):
+    """By Newton's method from the model's own coefficients."""
+    centre = np.average(X, axis=0, weights=weights) * model.fit_intercept
+    W, A = model.coef_.T, X - centre
+    b = (model.intercept_ + centre.astype(np.longdouble) @ W).astype(float)
+
+    def objective(scores, W):
+        padded = np.c_[0 * scores, scores] if scores.shape[1] == 1 else scores
+        log_p = log_softmax(padded.astype(np.longdouble), axis=1)
+        loss = -weights @ log_p[np.arange(len(y)), y]
+        return loss + (W**2).sum() / (2 * model.C), np.exp(log_p).astype(float)
+
+    claimed, _ = objective(A @ W + b, W)
+    if A.shape[1] > len(A):  # only the span of the rows matters
+        order = np.argsort(-np.abs(A).max(axis=0))
+        Q, R = np.linalg.qr(A[:, order].T)
+        A, W = R.T, Q.T @ W[order]
+    (n, q), free = W.shape, int(model.fit_intercept)
+    A, theta = np.c_[A, np.ones((len(A), free))], np.r_[W, b[None][:free]]
+    ridge = np.r_[np.full(n, 1 / model.C), np.zeros(free)]
+    f, p = objective(A @ theta, theta[:n])
+    for _ in range(30):
+        P, Y = p[:, -q:], np.eye(p.shape[1])[y][:, -q:]
+        g = (A.T @ (weights[:, None] * (P - Y)) + ridge[:, None] * theta).T.ravel()
+        d = weights * P.T[:, None] * (np.eye(q)[:, :, None] - P.T)
+        H = np.block([[A.T @ (d_kl[:, None] * A) for d_kl in d_k] for d_k in d])
+        H += np.diag(np.tile(ridge, q))
+        unit = 1 / np.sqrt(H.diagonal() + 1e-300)
+        lu = scipy.linalg.lu_factor(H * unit * unit[:, None] + 1e-13 * np.eye(len(H)))
+        step = (unit * scipy.linalg.lu_solve(lu, unit * g)).reshape(q, -1).T
+        last = f
+        for t in 0.25 ** np.arange(12):
+            trial = theta - t * step
+            if (better := objective(A @ trial, trial[:n]))[0] < f:
+                theta, (f, p) = trial, better
+                break
+        if last - f < 1e-10 * f:
+            break
+    return float(claimed / f - 1)
+
+
+def check(seed):
+    rng = np.random.default_rng(seed)
+    X, y, weights, scale, thin = hostile_problem(rng)
+    C = min(10 ** rng.uniform(-4, rng.choice([2, 10])), 1e12 / scale**2)
+    tol = rng.choice([1e-3, 1e-6, 1e-6, 1e-8])
+    model = LogisticRegression(C=C, tol=tol, fit_intercept=rng.random() < 0.85)
+    given = sp.csr_array(X) if thin and rng.random() < 0.5 else X.copy(rng.choice(["C", "F"]))
+    with warnings.catch_warnings(action="ignore"):
+        gap = true_gap(X, y, weights, model.fit(given, y, weights))
+    story = f"seed {seed}: {X.shape}, {model.status_} after {model.n_iter_[0]}, gap {gap:.1e}"
+    assert model.converged_, story
+    assert gap <= tol, story
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_defaults_converge_to_within_tol(seed):
+    check(seed)
+
+
+if __name__ == "__main__":
+    for seed in range(int(sys.argv[1]), int(sys.argv[1]) + int(sys.argv[2])):
+        try:
+            check(seed)
+        except AssertionError as error:
+            print(error, flush=True)
