@@ -10,7 +10,7 @@ static inline size_t slg_max(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t slg_ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
 static inline size_t slg_round_up(size_t a, size_t b) { return slg_ceil_div(a, b) * b; }
 
-/* For reports only: no decision may depend on it. */
+/* In seconds. No result may depend on it. */
 static inline double slg_now(void)
 {
     struct timespec now;

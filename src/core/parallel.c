@@ -1,10 +1,12 @@
 #include "core/parallel.h"
 
 #include "core/blas.h"
+#include "core/ledger.h"
 #include "core/numbers.h"
 
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 /* Waking a thread and merging its result costs about as much as this many flops. */
@@ -82,11 +84,20 @@ slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts)
                        slg_min(count, grains * (part + 1) / parts * grain)};
 }
 
+/* libgomp ends the threads that a smaller team leaves out, and would start them anew for the next
+ * pass. So within its call's budget, a team never shrinks. */
+static int team_for(int threads)
+{
+    static _Thread_local size_t widest;
+    widest = slg_min(slg_max(widest, threads), SLG_MAX_THREADS);
+    return (int)slg_min(widest, slg_max(threads, open_scope ? open_scope->threads : 0));
+}
+
 /* Concurrent calls share the cores: a loop gets helpers only for those that are idle. Its tasks are
  * the same whoever runs them, and so are its results. */
 static int hire_helpers(int threads)
 {
-    if (must_work_alone()) return 0;
+    if (must_work_alone() || slg_ledger_says_rest()) return 0;
     const int places = (int)slg_max(threads, process.cores) - (open_scope == NULL);
     int busy = process.busy, helpers = 0;
     do {
@@ -95,9 +106,48 @@ static int hire_helpers(int threads)
     return helpers;
 }
 
-static void run_team(int team, size_t count, slg_task body, void *context)
+/* The kernel may put a helper on its caller's core, where each would spin while the other waits to
+ * run. It does so whenever the other cores look busy, if only with the idling threads of a BLAS. */
+static void leave_core(int core)
+{
+    cpu_set_t allowed, others;
+    if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    others = allowed;
+    CPU_CLR(core, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+typedef struct loop {
+    slg_task body;
+    void *context;
+    slg_range tasks;
+    int threads;
+    atomic_size_t claimed; /* tasks, beyond each worker's first */
+} loop;
+
+/* A worker starts on the same task each time, whose data its cache may have. Returns seconds. */
+static double take_part(loop *l, int callers_core)
+{
+    const int worker = omp_get_thread_num(),
+              workers = (int)slg_min(l->threads, omp_get_num_threads());
+    if (worker >= workers) return 0;
+    if (worker > 0) leave_core(callers_core);
+    const double began = worker > 0 ? slg_work_begins() : slg_now();
+    for (size_t task = l->tasks.begin + worker; task < l->tasks.end;
+         task = l->tasks.begin + workers +
+                atomic_fetch_add_explicit(&l->claimed, 1, memory_order_relaxed))
+        l->body(l->context, task, worker);
+    return worker > 0 ? slg_work_since(began) : slg_now() - began;
+}
+
+static void run_team(int team, loop *l)
 {
     const slg_scope *scope = open_scope;
+    const int callers_core = team <= process.cores ? sched_getcpu() : -1;
+    const double started = slg_now();
+    double worked[SLG_MAX_THREADS] = {0};
     /* A new pool thread inherits its creator's traps, and the host may use it after us. */
     if (held) (void)fesetenv(held);
 #pragma omp parallel num_threads(team)
@@ -109,32 +159,31 @@ static void run_team(int team, size_t count, slg_task body, void *context)
         const slg_scope *own_scope = open_scope;
         open_scope = scope;
         in_loop = true;
-        const int worker = omp_get_thread_num();
-        if (count <= (size_t)team) { /* the same thread each time, whose cache has the data */
-#pragma omp for schedule(static, 1) nowait
-            for (size_t task = 0; task < count; task++) body(context, task, worker);
-        } else {
-#pragma omp for schedule(dynamic, 1) nowait
-            for (size_t task = 0; task < count; task++) body(context, task, worker);
-        }
+        worked[omp_get_thread_num()] = take_part(l, callers_core);
         in_loop = false;
         open_scope = own_scope;
         slg_restore_environment(&host_environment);
     }
+    double alone = 0;
+    for (int worker = 0; worker < team; worker++) alone += worked[worker];
+    const double ended = slg_now();
+    slg_ledger_record(alone - (ended - started), ended);
 }
 
 void slg_parallel(int threads, size_t count, slg_task body, void *context)
 {
     const bool shared = threads > 1 && count > 1, was_in_loop = in_loop;
-    const int helpers = shared ? hire_helpers(threads) : 0;
-    if (helpers == 0) {
+    for (size_t task = 0; task < count; task++) { /* cores may come free during a long loop */
+        const int helpers = shared && task + 1 < count ? hire_helpers(team_for(threads)) : 0;
+        if (helpers > 0) {
+            run_team(1 + helpers, &(loop){body, context, {task, count}, threads, 0});
+            process.busy -= helpers;
+            return;
+        }
         in_loop = was_in_loop || shared;
-        for (size_t task = 0; task < count; task++) body(context, task, 0);
+        body(context, task, 0);
         in_loop = was_in_loop;
-        return;
     }
-    run_team(1 + helpers, count, body, context);
-    process.busy -= helpers;
 }
 
 size_t slg_chunk_count(size_t elements)

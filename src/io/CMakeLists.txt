@@ -23,7 +23,7 @@ slg_add_library(softlogit_io OBJECTS slg_io_objects USES softlogit
   PRIVATE ${SLG_JANSSON_LIBRARY} ${SLG_UTF8PROC_LIBRARY} ${ZLIB_LIBRARIES} ${SLG_CORE_LIBRARIES})
 
 # The shared core hides these services, so the shared library has its own copy of them.
-add_library(slg_io_services OBJECT ../core/arena.c ../core/blas.c ../core/memory.c
-  ../core/parallel.c ../core/ranks.c)
+add_library(slg_io_services OBJECT ../core/arena.c ../core/blas.c ../core/ledger.c
+  ../core/memory.c ../core/parallel.c ../core/ranks.c)
 target_link_libraries(slg_io_services PRIVATE slg_internal)
 target_sources(softlogit_io PRIVATE $<TARGET_OBJECTS:slg_io_services>)
