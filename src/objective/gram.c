@@ -322,6 +322,24 @@ static slg_status draw_rates(job *j, int threads, slg_error *err)
     return slg_ranks_sum(slg_objective_ranks(j->objective), totals, j->gram->count, err);
 }
 
+/* Only the upper triangles travel, packed in place. */
+static slg_status sum_over_ranks(const job *j, slg_error *err)
+{
+    const slg_ranks *ranks = slg_objective_ranks(j->objective);
+    if (!slg_distributed(ranks)) return SLG_OK;
+    const size_t n = j->order, lines = j->gram->count * n;
+    size_t packed = 0;
+    for (size_t line = 0; line < lines; packed += n - line % n, line++)
+        memmove(j->out + packed, j->out + line * n + line % n, (n - line % n) * sizeof *j->out);
+    SLG_TRY(slg_ranks_sum(ranks, j->out, packed, err));
+    for (size_t line = lines; line-- > 0;) {
+        packed -= n - line % n;
+        memmove(j->out + line * n + line % n, j->out + packed, (n - line % n) * sizeof *j->out);
+        memset(j->out + line * n, 0, line % n * sizeof *j->out);
+    }
+    return SLG_OK;
+}
+
 static slg_status compute(job *j, slg_arena *arena, slg_error *err)
 {
     const slg_objective *objective = j->objective;
@@ -343,7 +361,7 @@ static slg_status compute(job *j, slg_arena *arena, slg_error *err)
     if (j->sampled) SLG_TRY(draw_rates(j, threads, err));
     slg_parallel(threads, tasks, joint ? joint_task : separate_task, j);
     slg_sum_chunks(objective->threads, size, j->parts, add_parts, j);
-    return slg_ranks_sum(slg_objective_ranks(objective), j->out, size, err);
+    return sum_over_ranks(j, err);
 }
 
 slg_status slg_gram_compute(slg_objective *objective, const slg_gram *gram, double *out,

@@ -102,10 +102,25 @@ static slg_status take_factors(slg_preconditioner *M, size_t count, size_t order
     return SLG_OK;
 }
 
+/* Large blocks are dealt out, and each rank factors and applies only its own. */
+static bool blocks_are_dealt(const slg_preconditioner *M)
+{
+    const slg_objective *objective = M->objective;
+    return slg_distributed(slg_objective_ranks(objective)) && M->factor_count > 1 &&
+           objective->terms >= 64;
+}
+
+static bool is_own_block(const slg_preconditioner *M, size_t k)
+{
+    const slg_ranks *ranks = slg_objective_ranks(M->objective);
+    return !blocks_are_dealt(M) || k % (size_t)ranks->size == (size_t)ranks->rank;
+}
+
 static void factor_block(void *context, size_t k, int worker)
 {
     (void)worker;
     const slg_preconditioner *M = context;
+    if (!is_own_block(M, k)) return;
     slg_cholesky *block = &M->factors[k];
     const size_t n = block->order;
     /* A rare column that the sample missed has at most about the curvature of one sampled row. */
@@ -151,7 +166,10 @@ static slg_status build_factors(slg_preconditioner *M, slg_error *err)
         const double flops = (double)objective->q * factor_cost((double)objective->terms);
         slg_parallel(slg_threads_for(objective->threads, flops / 4), objective->q, factor_block, M);
     }
-    for (size_t k = 0; k < M->factor_count; k++) M->blurred = M->blurred || M->factors[k].blurred;
+    double blurred = M->blurred;
+    for (size_t k = 0; k < M->factor_count; k++) blurred += M->factors[k].blurred;
+    SLG_TRY(slg_ranks_sum(slg_objective_ranks(objective), &blurred, 1, err));
+    M->blurred = blurred > 0;
     if (M->whole) M->level = SLG_LEVEL_EXACT;
     return SLG_OK;
 }
@@ -221,7 +239,11 @@ static void solve_block(void *context, size_t k, int worker)
 {
     (void)worker;
     const application *a = context;
-    slg_cholesky_solve(&a->M->factors[k], a->x + k, a->M->factor_count);
+    const slg_cholesky *block = &a->M->factors[k];
+    const size_t stride = a->M->factor_count;
+    if (is_own_block(a->M, k)) slg_cholesky_solve(block, a->x + k, stride);
+    else
+        for (size_t j = 0; j < block->order; j++) a->x[j * stride + k] = 0;
 }
 
 double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, double *out)
@@ -235,6 +257,10 @@ double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, d
     else
         slg_parallel(slg_threads_for(objective->threads, flops), M->factor_count, solve_block,
                      &(application){M, out});
+    /* After a failed sum, NaN keeps the search from ending before the next pass reports it. */
+    if (blocks_are_dealt(M) &&
+        slg_ranks_sum(slg_objective_ranks(objective), out, objective->dim, NULL) != SLG_OK)
+        out[0] = NAN;
     const double product = slg_dot(objective, in, out);
     if (slg_objective_is_balanced(objective)) slg_balance(objective, out);
     return product;
