@@ -1,6 +1,7 @@
 /* The objective and its derivatives in the user's own coordinates, for those who drive an optimiser
  * themselves. */
 #include "core/numbers.h"
+#include "model/accord.h"
 #include "model/problem.h"
 
 #include <inttypes.h>
@@ -54,8 +55,9 @@ static slg_status differentiate(slg_problem *problem, const request *r, slg_erro
         return slg_fail(err, SLG_EOPTION, "the cost takes only a plain L2 penalty");
     const bool penalised = slg_option_given(options, "C") || slg_option_given(options, "alpha");
     const double lambda = penalised ? 1 / (C * problem->response.total_weight) : 0;
-    SLG_TRY(check_shape(problem, r->theta, "theta", err));
-    if (r->v.ptr) SLG_TRY(check_shape(problem, r->v, "v", err));
+    SLG_TRY(slg_ranks_agree(&options->ranks, check_shape(problem, r->theta, "theta", err), err));
+    if (r->v.ptr)
+        SLG_TRY(slg_ranks_agree(&options->ranks, check_shape(problem, r->v, "v", err), err));
     double *x = SLG_TAKE(&objective->arena, double, objective->dim),
            *y = SLG_TAKE(&objective->arena, double, objective->dim);
     SLG_TRY(slg_ranks_check(&options->ranks, &objective->arena, err));
@@ -83,7 +85,6 @@ static slg_status differentiate(slg_problem *problem, const request *r, slg_erro
 static slg_status serve(const slg_data *data, const slg_options *options, const request *r,
                         slg_error *err)
 {
-    options = slg_options_or_defaults(options);
     slg_scope scope;
     slg_enter(&scope, (int)options->threads);
     slg_problem problem;
@@ -98,6 +99,8 @@ static slg_status serve(const slg_data *data, const slg_options *options, const 
 slg_status slg_cost_and_gradient(const slg_data *data, const slg_options *options, slg_array theta,
                                  double *cost, double *gradient, slg_error *err)
 {
+    options = slg_options_or_defaults(options);
+    SLG_TRY(slg_check_accord(cost ? data : NULL, options, err));
     if (!data || !cost) return slg_fail(err, SLG_EINVAL, "data and cost must not be NULL");
     return serve(data, options, &(request){.theta = theta, .cost = cost, .out = gradient}, err);
 }
@@ -105,6 +108,8 @@ slg_status slg_cost_and_gradient(const slg_data *data, const slg_options *option
 slg_status slg_hessian_product(const slg_data *data, const slg_options *options, slg_array theta,
                                slg_array v, double *product, slg_error *err)
 {
+    options = slg_options_or_defaults(options);
+    SLG_TRY(slg_check_accord(v.ptr && product ? data : NULL, options, err));
     if (!data || !v.ptr || !product)
         return slg_fail(err, SLG_EINVAL, "data, v and product must not be NULL");
     return serve(data, options, &(request){.theta = theta, .v = v, .out = product}, err);

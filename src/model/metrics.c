@@ -137,7 +137,8 @@ static slg_status roc_auc(const trial *t, int threads, double *auc, slg_error *e
     return slg_mean_auc(&ranking, threads, auc, err);
 }
 
-static slg_status report_classes(const trial *t, slg_report *report, slg_error *err)
+static slg_status report_classes(const trial *t, const slg_ranks *ranks, slg_report *report,
+                                 slg_error *err)
 {
     const size_t K = t->K;
     double *baseline = slg_report_reserve(report, "baseline", 1, 1);
@@ -145,13 +146,16 @@ static slg_status report_classes(const trial *t, slg_report *report, slg_error *
     double *recall = slg_report_reserve(report, "recall", K, 1);
     double *support = slg_report_reserve(report, "support", K, 1);
     double *confusion = slg_report_reserve(report, "confusion", K, K);
-    SLG_TRY(slg_report_check(report, err));
-    double *claimed = precision;
-    for (size_t i = 0; i < t->data->rows; i++) {
+    SLG_TRY(slg_ranks_agree(ranks, slg_report_check(report, err), err));
+    for (size_t i = 0; i < t->data->rows; i++)
         confusion[t->labels[i] * K + t->predicted[i]] += weight_at(t, i);
-        support[t->labels[i]] += weight_at(t, i);
-        claimed[t->predicted[i]] += weight_at(t, i);
-    }
+    SLG_TRY(slg_ranks_sum(ranks, confusion, K * K, err));
+    double *claimed = precision;
+    for (size_t k = 0; k < K; k++)
+        for (size_t said = 0; said < K; said++) {
+            support[k] += confusion[k * K + said];
+            claimed[said] += confusion[k * K + said];
+        }
     for (size_t k = 0; k < K; k++) {
         precision[k] = claimed[k] > 0 ? confusion[k * K + k] / claimed[k] : NAN;
         recall[k] = support[k] > 0 ? confusion[k * K + k] / support[k] : NAN;
@@ -160,17 +164,23 @@ static slg_status report_classes(const trial *t, slg_report *report, slg_error *
     return SLG_OK;
 }
 
-static slg_status report_trial(const trial *t, int threads, slg_report *report, slg_error *err)
+/* Over the rows of all ranks, except that a sum cannot rank them for the ROC curve. */
+static slg_status report_trial(trial *t, const slg_ranks *ranks, int threads, slg_report *report,
+                               slg_error *err)
 {
-    if (t->data->rows == 0) return slg_fail(err, SLG_EINVAL, "there are no rows to score");
+    double rows = (double)t->data->rows, auc = NAN;
+    SLG_TRY(slg_ranks_sum(ranks, &rows, 1, err));
+    SLG_TRY(slg_ranks_sum(ranks, &t->total_weight, 1, err));
+    if (rows == 0) return slg_fail(err, SLG_EINVAL, "there are no rows to score");
     if (t->total_weight == 0) return slg_fail(err, SLG_EINVAL, "every row has zero weight");
-    double auc = NAN;
-    SLG_TRY(roc_auc(t, threads, &auc, err));
-    slg_report_put_number(report, "rows", (double)t->data->rows);
-    slg_report_put_number(report, "accuracy", accuracy(t));
-    slg_report_put_number(report, "log_loss", log_loss(t, -INFINITY));
+    double means[] = {accuracy(t), log_loss(t, -INFINITY)};
+    SLG_TRY(slg_ranks_sum(ranks, means, 2, err));
+    if (!slg_distributed(ranks)) SLG_TRY(roc_auc(t, threads, &auc, err));
+    slg_report_put_number(report, "rows", rows);
+    slg_report_put_number(report, "accuracy", means[0]);
+    slg_report_put_number(report, "log_loss", means[1]);
     slg_report_put_number(report, "roc_auc", auc);
-    return report_classes(t, report, err);
+    return report_classes(t, ranks, report, err);
 }
 
 /* ---- Of a model ---- */
@@ -179,14 +189,19 @@ slg_status slg_score(const slg_model *model, const slg_data *data, const slg_opt
                      slg_report **out, slg_error *err)
 {
     if (out) *out = NULL;
-    if (!model || !data) return slg_fail(err, SLG_EINVAL, "model and data must not be NULL");
+    const slg_ranks *ranks = &slg_options_or_defaults(options)->ranks;
+    if (!model || !data)
+        return slg_ranks_agree(ranks, slg_fail(err, SLG_EINVAL, "model and data must not be NULL"),
+                               err);
     slg_call call;
     trial t;
     slg_status status = slg_call_begin(&call, options ? options->threads : 0, out, err);
     const int threads = call.scope.threads;
     if (status == SLG_OK) status = read_labels(&t, data, threads, &call.arena, err);
     if (status == SLG_OK) status = try_model(&t, model, true, true, threads, &call.arena, err);
-    if (status == SLG_OK) status = report_trial(&t, threads, *out, err);
+    const slg_status agreed = slg_ranks_agree(ranks, status, err);
+    status =
+        status == SLG_OK && agreed == SLG_OK ? report_trial(&t, ranks, threads, *out, err) : agreed;
     return slg_call_end(&call, status);
 }
 
@@ -249,7 +264,7 @@ static slg_status judge_probabilities(slg_array labels, slg_array p, slg_array w
     SLG_TRY(slg_data_of_labels(&data, labels, weights, slg_vector(indices, SLG_F64, p.cols), err));
     SLG_TRY(read_labels(&t, &data, call->scope.threads, &call->arena, err));
     SLG_TRY(read_probabilities(&t, p, &call->arena, err));
-    return report_trial(&t, call->scope.threads, *call->out, err);
+    return report_trial(&t, &(slg_ranks){0}, call->scope.threads, *call->out, err);
 }
 
 slg_status slg_metrics(slg_array labels, slg_array probabilities, slg_array weights,

@@ -72,7 +72,7 @@ static slg_status check_threshold(slg_array value, slg_error *err)
 {
     const bool number = value.ptr && value.type < SLG_TEXT && value.rows == 1 && value.cols == 1;
     const double threshold = number ? slg_at(value, 0, 0) : -1;
-    if (isfinite(threshold) && threshold >= 0 && threshold <= 1) return SLG_OK;
+    if (isgreaterequal(threshold, 0) && islessequal(threshold, 1)) return SLG_OK;
     return slg_fail(err, SLG_EINVAL, "the model's threshold must be a number from 0 to 1");
 }
 

@@ -1,6 +1,8 @@
 /* Setting and checking options, by the rows of the option table. */
 #include "model/options.h"
 
+#include "core/parallel.h"
+
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -46,7 +48,10 @@ bool slg_parse_number(const char *text, size_t length, double *value)
     const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!c_locale) return false;
     char *end = NULL;
+    fenv_t host; /* strtod follows the rounding mode, and 1e999 overflows */
+    slg_hold_environment(&host);
     *value = strtod_l(text, &end, c_locale);
+    slg_restore_environment(&host);
     freelocale(c_locale);
     const bool found = end != text;
     while (end < text + length && *end == ' ') end++;
@@ -58,7 +63,7 @@ bool slg_parse_number(const char *text, size_t length, double *value)
 static slg_status check_range(const slg_option_spec *spec, double value, slg_error *err)
 {
     const bool whole = spec->kind == SLG_OPTION_INTEGER || spec->kind == SLG_OPTION_FLAG;
-    if (!isnan(value) && value >= spec->min && value <= spec->max &&
+    if (isgreaterequal(value, spec->min) && islessequal(value, spec->max) &&
         (!whole || value == floor(value)))
         return SLG_OK;
     return slg_fail(err, SLG_EOPTION, "%s %s %.15g; it must be %s", spec->info.name,

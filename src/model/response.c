@@ -202,7 +202,8 @@ static slg_status weigh_rows(slg_response *response, const slg_data *data, doubl
                              slg_error *err)
 {
     const bool soft = data->fields[SLG_TARGETS].ptr;
-    bool plain = !weights && !soft;
+    /* Another rank may have weights, though this one has none. */
+    bool plain = !weights && !soft && response->total_weight == response->all_rows;
     for (size_t k = 0; k < response->classes.count; k++)
         plain = plain && response->class_weights[k] == 1;
     if (plain) return SLG_OK;
