@@ -81,7 +81,7 @@ by_cmake cmake-fortran Fortran job.f90 softlogit_fortran -DCOMPONENTS=fortran
 by_pkg_config pkg-c softlogit_io cc -std=c11 -DWITH_IO user/job.c
 by_pkg_config pkg-c++ softlogit c++ -std=c++11 user/job.cpp
 by_pkg_config pkg-fortran softlogit_fortran gfortran -std=f2008 user/job.f90
-launcher="mpirun --allow-run-as-root --oversubscribe --host localhost:2 -np 2"
+launcher="mpirun --allow-run-as-root --host localhost --oversubscribe --mca pml ob1 --mca btl self,vader -np 2"
 quietly $launcher "$prefix/bin/softlogit-mpi" info
 by_cmake cmake-mpi CXX ranks.cpp softlogit_mpi -DCOMPONENTS=mpi
 by_pkg_config pkg-mpi softlogit_mpi mpicc -std=c11 user/ranks.c

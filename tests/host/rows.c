@@ -99,3 +99,20 @@ void assert_optimal(const slg_model *model, const slg_data *data, const char *se
     assert_near(number_of(model, "objective"), optimum * (1 + 0.5e-6), optimum * (0.5e-6 + 1e-10));
     slg_model_free(best);
 }
+
+static double passes_of(const slg_model *model)
+{
+    return number_of(model, "passes") + number_of(model, "hessian_products");
+}
+
+/* Two fits within tol of the optimum are within tol of each other. */
+void assert_like_alone(const slg_model *model, const slg_model *alone, const char *settings,
+                       int ranks)
+{
+    const double excess = number_of(model, "objective") / number_of(alone, "objective") - 1;
+    if (number_of(model, "converged") != 1 || !(fabs(excess) <= 1e-6) ||
+        passes_of(model) > 1.2 * passes_of(alone))
+        fail_msg("%s on %d ranks: %s, %g above one process, in %g passes for its %g", settings,
+                 ranks, slg_report_text(slg_model_report(model), "status"), excess,
+                 passes_of(model), passes_of(alone));
+}

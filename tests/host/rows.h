@@ -30,5 +30,8 @@ double number_of(const slg_model *model, const char *name);
 bool same_bits(const slg_model *a, const slg_model *b);
 /* `model` says that it converged, and is within the default tol of a tight fit of `data`. */
 void assert_optimal(const slg_model *model, const slg_data *data, const char *settings);
+/* A fit over ranks is within the default tol of that of one process, in 1.2 times its passes. */
+void assert_like_alone(const slg_model *model, const slg_model *alone, const char *settings,
+                       int ranks);
 
 #endif
