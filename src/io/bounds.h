@@ -7,7 +7,7 @@
 enum {
     SLG_MAX_LINE = 32 << 20, /* bytes */
     SLG_MAX_COLUMNS = 1000000,
-    SLG_MAX_LEVELS = 1000000,
+    SLG_MAX_LEVELS = 500000,
     SLG_MAX_FEATURE_INDEX = 250000000
 };
 

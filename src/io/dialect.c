@@ -159,12 +159,26 @@ static bool could_be_thousands(slg_span number, const char *mark)
            number.text + number.length - mark == 4 && slg_is_digit(mark[2]);
 }
 
-static slg_status guess_decimal(const survey *s, const slg_record *r, char *decimal, slg_error *err)
+bool slg_dialect_number(const slg_dialect *dialect, slg_span cell, double *value)
+{
+    if (slg_read_number(cell.text, cell.length, dialect->decimal, value)) return true;
+    const char *point = dialect->decimal_unseen ? memchr(cell.text, '.', cell.length) : NULL;
+    double read = 0;
+    if (!point || could_be_thousands(cell, point) ||
+        !slg_read_number(cell.text, cell.length, '.', &read))
+        return false;
+    *value = read;
+    return true;
+}
+
+static slg_status guess_decimal(const survey *s, const slg_record *r, slg_dialect *dialect,
+                                slg_error *err)
 {
     const int given = s->source->reader->decimal;
-    *decimal = given == SLG_COMMA ? ',' : '.';
+    dialect->decimal = given == SLG_COMMA ? ',' : '.';
     size_t points = 0, commas = 0, doubtful_line = 0;
     slg_span doubtful = {0};
+    bool any_comma = false;
     for (; given == SLG_AUTO && r < end_of(s); r++)
         for (size_t j = 0; j < r->count; j++) {
             if (slg_grid_content(&s->grid, r, j) != SLG_NUMBER) continue;
@@ -173,13 +187,15 @@ static slg_status guess_decimal(const survey *s, const slg_record *r, char *deci
             const char *comma = memchr(cell.text, ',', cell.length);
             points += point && !could_be_thousands(cell, point);
             commas += comma && !could_be_thousands(cell, comma);
+            any_comma |= comma != NULL;
             if (!point || doubtful.text) continue;
             doubtful = cell;
             doubtful_line = r->line;
         }
-    if (commas > points) *decimal = ',';
     /* Semicolons mostly come from places where a point groups the thousands. */
-    if (points + commas > 0 || !doubtful.text || s->grid.separator != ';') return SLG_OK;
+    dialect->decimal_unseen = given == SLG_AUTO && points + commas == 0 && s->grid.separator == ';';
+    if (commas > points || (dialect->decimal_unseen && !any_comma)) dialect->decimal = ',';
+    if (!dialect->decimal_unseen || !doubtful.text) return SLG_OK;
     return slg_fail(err, SLG_EINVAL,
                     "%s, line %zu: the point in '%.*s' could mark decimals or thousands; if "
                     "decimals, give --decimal point",
@@ -251,7 +267,7 @@ static slg_status survey_grid(survey *s, slg_arena *arena, slg_dialect *dialect,
     dialect->header = header == SLG_YES;
     dialect->width = s->width;
     dialect->padded = s->grid.usual;
-    dialect->titles = r > s->grid.records ? r->line - s->grid.records->line : 0;
+    dialect->titles += r->line - s->grid.records->line;
     if (dialect->header) SLG_TRY(read_names(s, r, arena, dialect, err));
     for (size_t j = 0; j < s->width; j++)
         dialect->has_words[j] = count_content(s, r + dialect->header, j, SLG_WORD) > 0;
@@ -259,7 +275,7 @@ static slg_status survey_grid(survey *s, slg_arena *arena, slg_dialect *dialect,
         dialect->line = dialect->header ? r->end_line : r->line;
         *consumed = (dialect->header ? r->end : r->start) - s->source->ahead.bytes;
     }
-    return guess_decimal(s, r + dialect->header, &dialect->decimal, err);
+    return guess_decimal(s, r + dialect->header, dialect, err);
 }
 
 static slg_status skip_lines(slg_source *source, size_t *line, slg_error *err)
@@ -274,12 +290,32 @@ static slg_status skip_lines(slg_source *source, size_t *line, slg_error *err)
     return SLG_OK;
 }
 
+static bool is_comment(const char *line) { return line[0] == '#' && strchr(" #\r\n", line[1]); }
+
+/* Comments at the top could outnumber the rows that are sampled. The last may be the header. */
+static slg_status skip_comments(slg_source *source, slg_dialect *dialect, slg_error *err)
+{
+    for (size_t taken = 1; taken > 0; slg_buffer_consume(&source->ahead, taken)) {
+        slg_span sample = {0};
+        SLG_TRY(slg_sample_lines(source, dialect->line, &sample, err));
+        for (taken = 0; taken < sample.length && is_comment(sample.text + taken);) {
+            const char *next = (char *)memchr(sample.text + taken, '\n', sample.length - taken) + 1;
+            if (next == sample.text + sample.length || !is_comment(next)) break;
+            taken = next - sample.text;
+            dialect->line++;
+            dialect->titles++;
+        }
+    }
+    return SLG_OK;
+}
+
 slg_status slg_guess_dialect(slg_source *source, slg_hints hints, slg_arena *arena,
                              slg_dialect *dialect, slg_error *err)
 {
     *dialect = (slg_dialect){.line = 1};
     slg_span sample = {0};
-    SLG_TRY(skip_lines(source, &dialect->line, err));
+    SLG_TRY(source->reader->skip < 0 ? skip_comments(source, dialect, err)
+                                     : skip_lines(source, &dialect->line, err));
     SLG_TRY(slg_sample_lines(source, dialect->line, &sample, err));
     SLG_TRY(slg_check_text(source, sample, dialect->line, err));
     survey *s = SLG_TAKE(arena, survey, 1);

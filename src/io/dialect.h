@@ -6,6 +6,7 @@
 
 typedef struct slg_dialect {
     char separator, decimal;
+    bool decimal_unseen; /* the first lines of a file with semicolons show no decimal mark */
     bool header;
     bool row_names;  /* the first column holds them, and has no name of its own */
     size_t width;    /* columns */
@@ -21,6 +22,10 @@ typedef struct slg_hints {
     bool expect_no_header;       /* a model is at hand, so `names` would have shown one */
     bool labels;                 /* spaces are then part of a label */
 } slg_hints;
+
+/* Whether a cell is a number. With `decimal_unseen`, either mark will do where it is plainly one.
+ */
+bool slg_dialect_number(const slg_dialect *dialect, slg_span cell, double *value);
 
 /* Leaves the source at the first row. */
 slg_status slg_guess_dialect(slg_source *source, slg_hints hints, slg_arena *arena,

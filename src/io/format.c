@@ -2,7 +2,9 @@
 #include "io/number.h"
 #include "io/table.h"
 
-enum { ENOUGH_LINES = 1000 };
+#include <stdlib.h>
+
+enum { CLEAR_LEAD = 200 };
 
 static slg_status refuse_other_formats(const slg_source *source, slg_error *err)
 {
@@ -16,6 +18,12 @@ static slg_status refuse_other_formats(const slg_source *source, slg_error *err)
         {"\3757zXZ", "compressed by xz; pipe it through xzcat"},
         {"\x28\xB5\x2F\xFD", "compressed by zstd; pipe it through zstdcat"},
         {"{\n  \"format\": \"softlogit", "a model, and not data"},
+        {"{\"", "JSON; save it as CSV"},
+        {"[{\"", "JSON; save it as CSV"},
+        {"<!DOCTYPE ", "a web page; if it should be data, download the raw file"},
+        {"<?xml ", "XML; save it as CSV"},
+        {"SQLite format 3", "an SQLite database; export the table as CSV"},
+        {"\x89HDF", "an HDF5 file; save it as CSV or .npy"},
     };
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (slg_starts_with(slg_span_in(&source->ahead), others[i].magic))
@@ -40,19 +48,33 @@ static slg_span next_token(const char **at)
     return token;
 }
 
+/* A number, then several tokens that each hold a colon: a row of LIBSVM, if perhaps a faulty one.
+ */
+static bool has_only_colons(const char *at)
+{
+    slg_span token = next_token(&at);
+    double label = 0;
+    if (!slg_read_number(token.text, token.length, '.', &label)) return false;
+    size_t count = 0;
+    for (; (token = next_token(&at)).length > 0; count++)
+        if (!memchr(token.text, ':', token.length)) return false;
+    return count >= 2;
+}
+
 /* A line with a label alone, or a comment, would fit either format. */
 static bool is_libsvm(slg_span sample)
 {
-    long votes = 0, lines = 0;
+    int votes = 0;
     for (const char *at = sample.text, *end = at + sample.length;
-         at < end && lines++ < ENOUGH_LINES;) {
+         at < end && abs(votes) < CLEAR_LEAD;) {
+        const char *line = at;
         const slg_span first = next_token(&at), second = next_token(&at), third = next_token(&at);
         const bool labelled =
             first.length > 0 && strspn(first.text, "0123456789+-.,eE") >= first.length;
         double label = 0;
-        if (is_pair(second.length ? second : first) &&
-            (labelled || is_pair(first) || is_pair(third)) && (third.length == 0 || is_pair(third)))
-            votes++;
+        const bool pairs = is_pair(second.length ? second : first) &&
+                           (third.length ? is_pair(third) : labelled || is_pair(first));
+        if (pairs || has_only_colons(line)) votes++;
         else if (second.length > 0 ||
                  (first.length > 0 && !slg_read_number(first.text, first.length, '.', &label)))
             votes--;

@@ -9,7 +9,11 @@ enum { LONG_RUN = 20 };
 static bool is_named_as_id(const char *name)
 {
     const size_t length = strlen(name);
-    if (slg_choice_number("id|index|idx|key|uid|rowid|userid|identifier", name) >= 0) return true;
+    static const char names[] =
+        "id|index|idx|key|uid|identifier|rowid|userid|customerid|clientid|patientid|passengerid|"
+        "personid|subjectid|studentid|employeeid|memberid|accountid|orderid|recordid|caseid|"
+        "sampleid";
+    if (slg_choice_number(names, name) >= 0) return true;
     if (length < 3) return false;
     const char before = name[length - 3], *end = name + length - 2;
     if (strncasecmp(name, "id", 2) == 0 && strchr("_-. ", name[2])) return true;

@@ -60,9 +60,10 @@ static void describe_format(account *a)
     else if (table->format == SLG_LIBSVM)
         slg_buffer_print(&a->format, "LIBSVM text with indices from %d", table->layout.first_index);
     else
-        slg_buffer_print(&a->format, "%.*s-separated text with%s%s", (int)separator.length,
-                         separator.text, dialect->decimal == ',' ? " decimal commas and" : "",
-                         dialect->header ? " a header" : " no header");
+        slg_buffer_print(
+            &a->format, "%.*s-separated text with%s%s", (int)separator.length, separator.text,
+            dialect->decimal == ',' && !dialect->decimal_unseen ? " decimal commas and" : "",
+            dialect->header ? " a header" : " no header");
     const size_t titles = a->targets->dialect.titles;
     if (titles > 0)
         slg_note(&a->notes, "Passed over %zu line%s above the table.", titles, plural(titles));

@@ -15,9 +15,11 @@ enum { MOST_WORDS = 500, LONGEST = 48, FEW_LEVELS = 20 };
     "[-/ ,]*9+|" MONTH "[- ]9+(,? 9+)?)([t ,].*)?|9999[-/]99"
 #define TIME "99?:99(:99[.9]*)?( ?[ap]m)?"
 #define UNIT "( ?(\\$|%|usd|eur|gbp|chf) ?)?"
-#define AMOUNT "[-+(]?" UNIT "[-+(]?[.,]?9+([.,]9+|[ ']999)*" UNIT "[-)]?|[-+]?9+[.,]9+ ?[^9 .,-]+"
-/* "36 months" names a level where there are few, and is an amount where there are many. */
-#define COUNT "[-+]?9+ [^9 ]+|[-+]?9+(kg|g|mg|km|m|cm|mm|ml|s|ms|k)"
+#define FORTRAN "[-+]?9*\\.9+d[-+]?9+"
+#define AMOUNT                                                                                     \
+    FORTRAN "|[-+(]?" UNIT "[-+(]?[.,]?9+([.,]9+|[ ']999)*" UNIT "[-)]?|[-+]?9+[.,]9+ ?[^9 .,-]+"
+/* "36 months" or "<0.5" names a level where there are few, and is an amount among many. */
+#define COUNT "[-+]?9+ [^9 ]+|[-+]?9+(kg|g|mg|km|m|cm|mm|ml|s|ms|k)|[<>]=? ?9+([.,]9+)?"
 
 static char shape_of(utf8proc_int32_t code)
 {

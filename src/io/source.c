@@ -84,11 +84,16 @@ static slg_status read_converted(slg_source *source, slg_buffer *buffer, slg_err
         size_t in_left = waiting->size, out_left = 16 * in_left + 16; /* TSCII needs 12 a byte */
         char *in = waiting->bytes, *out = slg_buffer_room(buffer, out_left);
         if (!out) return slg_out_of_memory(err);
-        if (iconv(source->converter, in_left ? &in : NULL, &in_left, &out, &out_left) == SIZE_MAX &&
-            (errno != EINVAL || ended))
-            return slg_fail(err, SLG_EINVAL, "%s is not %s text: byte 0x%02X does not fit",
-                            source->name, slg_setting(&source->reader->encoding),
-                            (unsigned char)*in);
+        const bool failed =
+            iconv(source->converter, in_left ? &in : NULL, &in_left, &out, &out_left) == SIZE_MAX &&
+            (errno != EINVAL || ended);
+        source->converted_lines +=
+            slg_count_byte(buffer->bytes + start, out - buffer->bytes - start, '\n');
+        if (failed)
+            return slg_fail(err, SLG_EINVAL,
+                            "%s is not %s text: byte 0x%02X on line %zu does not fit", source->name,
+                            slg_setting(&source->reader->encoding), (unsigned char)*in,
+                            source->converted_lines + 1);
         buffer->size = out - buffer->bytes;
         slg_buffer_consume(waiting, waiting->size - in_left);
         if (ended) break;

@@ -20,6 +20,7 @@ typedef struct slg_source {
     bool ended;            /* nothing is left but `ahead` */
     z_stream inflater;
     iconv_t converter;
+    size_t converted_lines;
     slg_buffer stored, unconverted; /* read, and waiting for the next stage */
     slg_buffer ahead;               /* ready, and not yet taken */
 } slg_source;

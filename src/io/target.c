@@ -1,4 +1,5 @@
 /* What is known of each row: labels become classes, successes proportions, and all is checked. */
+#include "io/notes.h"
 #include "io/number.h"
 #include "io/table.h"
 
@@ -70,18 +71,36 @@ static slg_status classes_of_proportions(slg_table *table, slg_error *err)
     return SLG_OK;
 }
 
+/* Beside well-filled classes, one with a single row is mostly a slip or a row of totals. */
+static void note_lone_classes(slg_table *table, const slg_column *column, const size_t *uses)
+{
+    enum { FILLED = 10, MOST_LONE = 3 };
+    const slg_dictionary *words = &column->words;
+    size_t lone = 0, filled = 0;
+    for (size_t w = 0; w < words->count; w++) {
+        lone += uses[w] == 1;
+        filled += uses[w] >= FILLED;
+    }
+    for (size_t w = 0; lone <= MOST_LONE && lone < filled && w < words->count; w++)
+        if (uses[w] == 1)
+            slg_note(&table->notes, "%s has '%.60s' once, on line %zu, as a class of its own.",
+                     column->name, slg_dictionary_text(words, w), slg_dictionary_tag(words, w));
+}
+
 static slg_status classes_of_labels(slg_table *table, const slg_column *column, slg_error *err)
 {
-    bool *used = SLG_TAKE(&table->batch_arena, bool, column->words.count);
-    if (!used) return slg_arena_check(&table->batch_arena, err);
+    size_t *uses = SLG_TAKE(&table->batch_arena, size_t, column->words.count);
+    if (!uses) return slg_arena_check(&table->batch_arena, err);
     for (size_t i = 0; i < table->rows; i++)
-        if (slg_is_usable(table, i)) used[slg_word_in(*slg_walk(table, i, column->slot))] = true;
+        if (slg_is_usable(table, i)) uses[slg_word_in(*slg_walk(table, i, column->slot))]++;
+    if (!slg_is_shared_libsvm(table) && !slg_setting(&table->reader->positive))
+        note_lone_classes(table, column, uses);
     table->numeric_classes = true;
     for (size_t w = 0; w < column->words.count; w++) {
         const char *word = slg_dictionary_text(&column->words, w);
         double value = 0;
         table->numeric_classes &= slg_level_number(word, &value);
-        if (used[w]) SLG_TRY(add_class(table, word, err));
+        if (uses[w] > 0) SLG_TRY(add_class(table, word, err));
     }
     return SLG_OK;
 }

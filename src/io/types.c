@@ -7,7 +7,7 @@
 #include "io/quantity.h"
 #include "io/table.h"
 
-enum { FEW_VALUES = 20, ROWS_A_CLASS = 5, FEW_MARKS = 3 };
+enum { FEW_VALUES = 20, ROWS_A_CLASS = 5, FEW_MARKS = 3, MOST_NOTES = 20 };
 
 static slg_status refuse_word(const slg_table *table, const slg_column *column, size_t word,
                               const char *advice, slg_error *err)
@@ -60,7 +60,7 @@ static strays find_strays(const slg_table *table, const slg_column *column, cons
     for (size_t w = 0; w < column->words.count; w++) {
         const char *word = slg_dictionary_text(&column->words, w);
         double value = 0;
-        if (slg_read_number(word, strlen(word), table->dialect.decimal, &value)) {
+        if (slg_dialect_number(&table->dialect, slg_span_of(word), &value)) {
             found.numbers += tally->uses[w];
             found.distinct_numbers++;
         } else {
@@ -72,8 +72,8 @@ static strays find_strays(const slg_table *table, const slg_column *column, cons
 }
 
 /* Fails unless a column with words in it is plainly one of text. */
-static slg_status check_words(const slg_table *table, const slg_column *column,
-                              const slg_tally *tally, slg_error *err)
+static slg_status check_words(slg_table *table, const slg_column *column, const slg_tally *tally,
+                              slg_error *err)
 {
     const strays s = find_strays(table, column, tally);
     if (s.distinct == 0) return SLG_OK;
@@ -87,12 +87,21 @@ static slg_status check_words(const slg_table *table, const slg_column *column,
                            "--drop or --categorical",
                            err);
     const bool mostly_numbers = s.numbers >= 19 * s.uses || (s.uses == 1 && s.numbers > 3);
-    const bool marked_numbers = s.distinct_numbers > FEW_VALUES && s.distinct <= FEW_MARKS;
-    if (!mostly_numbers && !marked_numbers) return SLG_OK;
-    return refuse_word(table, column, s.first,
-                       ", in a column of numbers. Correct it, list it in --na if it means missing, "
-                       "or name the column in --drop or --categorical",
-                       err);
+    const bool marks = s.distinct <= FEW_MARKS ||
+                       (s.distinct <= FEW_VALUES && s.uses >= 2 * s.distinct && s.numbers > s.uses);
+    if (mostly_numbers || (marks && s.distinct_numbers > FEW_VALUES))
+        return refuse_word(table, column, s.first,
+                           ", in a column of numbers. Correct it, list it in --na if it means "
+                           "missing, or name the column in --drop or --categorical",
+                           err);
+    const bool used = !slg_is_free_text(s.distinct + s.distinct_numbers, s.uses + s.numbers);
+    if (s.numbers > s.uses && used && table->notes.count < MOST_NOTES)
+        slg_note(&table->notes,
+                 "%s is mostly numbers, but is read as text for cells such as '%.60s' on line %zu; "
+                 "--na lists those that mean missing.",
+                 column->name, slg_dictionary_text(&column->words, s.first),
+                 slg_dictionary_tag(&column->words, s.first));
+    return SLG_OK;
 }
 
 /* Replaces each number by the word that spells it; gives up after `limit` different ones. */
@@ -128,7 +137,8 @@ static void note_slips(slg_table *table, const slg_column *column, const size_t 
         for (size_t common = 0; uses[rare] == 1 && common < words->count; common++) {
             const char *word = slg_dictionary_text(words, rare),
                        *like = slg_dictionary_text(words, common);
-            if (uses[common] < 10 || strlen(like) < 3 || strpbrk(word, "0123456789") ||
+            const bool brief = strlen(word) + strlen(like) < 7; /* such as mar and may */
+            if (uses[common] < 10 || brief || strpbrk(word, "0123456789") ||
                 slg_typing_distance(word, like) != 1)
                 continue;
             slg_note(&table->notes, "%s has '%s' once, on line %zu, as a level apart from '%s'.",
@@ -146,7 +156,7 @@ static slg_status make_levels(slg_table *table, slg_column *column, const slg_ta
                                .level_of = SLG_TAKE(&table->batch_arena, size_t, count)};
     SLG_TRY(slg_arena_check(&table->batch_arena, err));
     memcpy(uses, tally->uses, tally->words * sizeof *uses);
-    note_slips(table, column, uses);
+    if (column->role == SLG_FEATURE) note_slips(table, column, uses);
     slg_dictionary levels = {0};
     slg_status status = slg_levels_gather(&spellings, &levels, err);
     if (status == SLG_OK && spellings.clash[0] != SLG_NONE)

@@ -153,6 +153,7 @@ static void no_column_is_silently_retyped(void **state)
                                 "(%d.5)",
                                 "%d.5-",
                                 "\xE2\x88\x92%d",
+                                "%d.5D+00",
                                 "%d.5 kg"};
     for (size_t i = 0; i < sizeof quantities / sizeof *quantities; i++) {
         assert_fails(read_column("c", quantities[i], 6, "", ""), SLG_EINVAL,
@@ -165,6 +166,15 @@ static void no_column_is_silently_retyped(void **state)
         assert_ok(read_column("c", levels[i], 6, "", ""));
     assert_ok(read_text("c,y\n0,0\n1,1\n2,0\n3+,1\n3+,0\n", ""));
     assert_string_equal(entry("terms"), "c[0]|c[1]|c[2]|c[3+]");
+    assert_contains(entry("notes"),
+                    "c is mostly numbers, but is read as text for cells such as '3+'");
+
+    const char *marks = "p,1,1\nq,1,1\nr,1,1\ns,1,1\np,1,1\nq,1,1\nr,1,1\ns,1,1\n";
+    assert_fails(read_column("c", "%d.5", 30, marks, ""), SLG_EINVAL, "line 32, column 1 (c): 'p'");
+    assert_fails(read_column("c", "%d.5", 30, "<1,1,1\n<2,1,1\n<3,1,1\n>99,1,1\n", ""), SLG_EINVAL,
+                 "line 32, column 1 (c): '<1'");
+    assert_ok(read_column("c", "row%d", 30, "Total,100,15\n", ""));
+    assert_contains(entry("notes"), "y has '15' once, on line 32, as a class of its own");
 }
 
 static void classes_sort_as_numbers_or_by_code_point(void **state)
@@ -281,18 +291,18 @@ static void levels_and_classes_are_refused_as_they_pass_the_limit(void **state)
     FILE *file = fopen("many.csv", "w");
     assert_non_null(file);
     (void)fputs("code,x,y\n", file);
-    for (int i = 0; i < 1100000; i++) (void)fprintf(file, "q%x,%d.5,%d\n", i, i, i % 2);
+    for (int i = 0; i < 600000; i++) (void)fprintf(file, "q%x,%d.5,%d\n", i, i, i % 2);
     assert_int_equal(fflush(file), 0);
     assert_ok(read_file("many.csv", ""));
     assert_string_equal(entry("left_out"), "code");
     assert_string_equal(entry("terms"), "x");
-    assert_int_equal(slg_table_rows(last.table), 1100000);
+    assert_int_equal(slg_table_rows(last.table), 600000);
 
-    for (int i = 0; i < 60000; i++) (void)fprintf(file, "%70s\n", "q,1,1");
+    for (int i = 0; i < 120000; i++) (void)fprintf(file, "%70s\n", "q,1,1");
     (void)fputs("ragged\n", file);
     assert_int_equal(fclose(file), 0);
     assert_fails(read_file("many.csv", "features=code threads=2"), SLG_EINVAL,
-                 "limit of 1000000 levels");
+                 "limit of 500000 levels");
     assert_fails(read_file("many.csv", "target=x drop=code threads=2"), SLG_EINVAL,
                  "limit of 65536 classes");
     assert_fails(read_file("many.csv", "target=code threads=2"), SLG_EINVAL,

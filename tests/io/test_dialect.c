@@ -79,6 +79,36 @@ static void a_mark_that_could_group_thousands_is_not_guessed(void **state)
     assert_string_equal(matrix(), "1.5|900");
 }
 
+static slg_status read_repeated(const char *start, const char *lines, const char *ending)
+{
+    slg_buffer text = {0};
+    slg_buffer_print(&text, "%s", start);
+    for (int i = 0; i < 10000; i++) slg_buffer_print(&text, "%s", lines);
+    slg_buffer_print(&text, "%s", ending);
+    const slg_status status = read_text(text.bytes, "");
+    slg_buffer_free(&text);
+    return status;
+}
+
+static void a_decimal_mark_may_first_show_deep_in_a_file(void **state)
+{
+    const char *endings[] = {"1,5;1\n", "1.5;1\n"}, *rows = "7;0\n9;1\n";
+    for (size_t i = 0; i < 2; i++) {
+        assert_ok(read_repeated("a;y\n", rows, endings[i]));
+        assert_true(slg_at(slg_design_matrix(last.design), 20000, 0) == 1.5);
+    }
+    assert_fails(read_repeated("a;y\n", rows, "1.500;1\n"), SLG_EINVAL,
+                 "line 20002, column 1 (a): '1.500'");
+}
+
+static void comments_may_outnumber_the_rows(void **state)
+{
+    assert_ok(read_repeated("", "# a note, in prose\n#\n", CLEAN));
+    assert_clean_table("a|b");
+    assert_contains(entry("notes"), "20000 lines above");
+    assert_fails(read_repeated("", "## note\n", "a,y\n1,0\n2,1\n3\n"), SLG_EINVAL, "line 10004");
+}
+
 static void quotes_hold_separators_newlines_and_quotes(void **state)
 {
     assert_ok(read_text("\"a \"\"1\"\"\",y\n\"x,\ny\",0\n\"5\"\" disk\",1\n5\" disk,1\n", ""));
@@ -106,6 +136,8 @@ static void a_broken_row_is_named_with_its_line(void **state)
     assert_fails(read_text("", ""), SLG_EINVAL, "is empty");
     assert_fails(read_text("a,y\n", "header=yes"), SLG_EINVAL, "has no rows");
     assert_fails(read_text("PK\3\4", ""), SLG_EINVAL, "zip archive");
+    assert_fails(read_text("{\"a\": 1, \"y\": 0}\n", ""), SLG_EINVAL, "is JSON");
+    assert_fails(read_text("<!DOCTYPE html>\n<p>Not found\n", ""), SLG_EINVAL, "a web page");
     assert_fails(read_file("absent.csv", ""), SLG_EIO, "cannot open absent.csv: No such file");
     assert_fails(read_file(".", ""), SLG_EIO, "directory");
 }
@@ -118,6 +150,7 @@ static void text_is_utf8_unless_an_encoding_is_named(void **state)
     assert_ok(read_text(latin, "encoding=windows-1252"));
     assert_string_equal(entry("terms"), "größe");
     assert_fails(read_text(latin, "encoding=ascii"), SLG_EINVAL, "not ascii text");
+    assert_fails(read_text("a,y\n1,0\n\x81,1\n", "encoding=cp1252"), SLG_EINVAL, "0x81 on line 3");
     assert_fails(read_text(latin, "encoding=klingon"), SLG_EOPTION, "unknown");
 
     char wide[2 * sizeof CLEAN] = "\xFF\xFE";
@@ -198,6 +231,8 @@ int main(void)
         cmocka_unit_test(a_header_is_told_from_a_row),
         cmocka_unit_test(settings_override_each_guess),
         cmocka_unit_test(a_mark_that_could_group_thousands_is_not_guessed),
+        cmocka_unit_test(a_decimal_mark_may_first_show_deep_in_a_file),
+        cmocka_unit_test(comments_may_outnumber_the_rows),
         cmocka_unit_test(quotes_hold_separators_newlines_and_quotes),
         cmocka_unit_test(a_broken_row_is_named_with_its_line),
         cmocka_unit_test(text_is_utf8_unless_an_encoding_is_named),

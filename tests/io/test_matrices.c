@@ -40,6 +40,13 @@ static void a_bad_libsvm_line_is_named(void **state)
         (void)snprintf(text, sizeof text, "0 1:1\n1 2:1\n%s\n", cases[i][0]);
         assert_fails(read_text(text, ""), SLG_EINVAL, cases[i][1]);
     }
+    /* A fault in every row does not make the file delimited text. */
+    const char *faults[] = {"1:nan", "1:1,5", "-1:1", "word:1", "1:2:1"};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        char text[100];
+        (void)snprintf(text, sizeof text, "0 %s 2:1\n1 %s 3:1\n", faults[i], faults[i]);
+        assert_fails(read_text(text, ""), SLG_EINVAL, faults[i]);
+    }
     assert_fails(read_text("0 1:1\n1 2:1\n", "drop=1"), SLG_EOPTION, "one matrix");
 }
 
