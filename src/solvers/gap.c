@@ -13,9 +13,6 @@
 #include "solvers/cg.h"
 #include "solvers/vectors.h"
 
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-
 enum { WINDOW = 32 };
 static const double SAFE_REACH = 0.9;
 /* Twice the gap is at most twice g' H^-1 g, and the rest allows for the rounding errors in H. */
@@ -230,9 +227,6 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
     newton_step step;
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));
     else SLG_TRY(by_conjugate_gradients(search, allowed, seen, last, &step, err));
-    if (getenv("TRACE"))
-        fprintf(stderr, "   confirm exact %d bound/f %.2e reach %.2g\n", exact,
-                step.bound / search->f, step.reach);
     gap->retry_below = guide == &gap->own ? guide->decrement / 2 : INFINITY;
     if (step.reach <= SAFE_REACH) {
         if (step.bound <= allowed) verdict->outcome = SLG_CONVERGED;
@@ -273,13 +267,7 @@ static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_ve
         bound = remainder_bound(gap, search->gradient, guide->decrement, 1, near);
     }
     /* A product gains about as much as an iteration; for a weaker solver, many do. */
-    if (!exact) bound = shared ? bound / TUNE("EARLY", 1.5) : seen * guide->decrement;
-    if (getenv("TRACE"))
-        fprintf(stderr,
-                "it %ld passes %.2f+%.1f f %.12g dec/f %.2e seen %.1f guess/f %.2e f%d %.1f ms\n",
-                search->iteration, search->objective->passes, search->objective->products,
-                search->f, guide->decrement / search->f, seen, bound / search->f,
-                search->objective->precision == SLG_F32 ? 32 : 64, 1e3 * fmod(slg_now(), 100));
+    if (!exact) bound = shared ? bound / 1.5 : seen * guide->decrement;
     if (!last && (bound > near || guide->decrement > gap->retry_below)) return SLG_OK;
     if (search->objective->precision == SLG_F64)
         return confirm(search, exact, allowed, seen, last, verdict, err);

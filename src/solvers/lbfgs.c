@@ -11,9 +11,7 @@
 #include "solvers/search.h"
 #include "solvers/vectors.h"
 
-#include <stdlib.h>
 #include <string.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 enum { PIECE = 1024 }; /* elements that stay in the first-level cache while the pairs stream past */
 
@@ -133,7 +131,7 @@ static double newest_y_chunk(const void *context, slg_range range)
 static size_t default_memory(const slg_objective *objective)
 {
     const double affordable = slg_pass_cost(objective) / (200 * (double)objective->dim + 1);
-    return (size_t)TUNE("MEM", objective->dim < 20000 ? 30 : fmax(6, fmin(30, affordable)));
+    return (size_t)(objective->dim < 20000 ? 30 : fmax(6, fmin(30, affordable)));
 }
 
 static slg_status create(slg_search *search, void **state, slg_error *err)

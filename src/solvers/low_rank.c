@@ -13,9 +13,7 @@
 #include "solvers/vectors.h"
 
 #include <cblas.h>
-#include <stdlib.h>
 #include <string.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 /* Of a column's mean square; below this, psi is the rounding error of float32. */
 static const double LEAST_REMAINDER = 1e-4;
@@ -37,7 +35,7 @@ size_t slg_low_rank_size(const slg_objective *objective)
 {
     const slg_design *design = objective->design;
     const size_t most = (size_t)fmin(design->all_rows, (double)design->cols) / 8;
-    const size_t rank = slg_min(most, objective->q < 4 ? TUNE("R1", 24) : TUNE("R2", 48));
+    const size_t rank = slg_min(most, objective->q < 4 ? 32 : 64);
     return design->sparse || !design->plan.scale || rank < 12 ? 0 : rank;
 }
 

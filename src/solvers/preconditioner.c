@@ -3,9 +3,7 @@
 #include "objective/gram.h"
 #include "solvers/vectors.h"
 
-#include <stdlib.h>
 #include <string.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 /* ---- Costs ---- */
 
@@ -62,7 +60,7 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
                               .settings = settings,
                               .patience = 1,
                               .precision = objective->float_steering ? SLG_F32 : SLG_F64,
-                              .sample = fmax(TUNE("SAMPLE", 8) * (double)objective->terms, 2000)};
+                              .sample = fmax(8 * (double)objective->terms, 2000)};
     const double room = slg_spare_bytes(objective);
     const double block_bytes = sizeof(double) * (double)objective->dim * (double)objective->terms;
     if (top == SLG_LEVEL_EXACT && slg_exact_bytes(objective) > room) top = SLG_LEVEL_BLOCKS;
@@ -70,12 +68,9 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
 
     const double pass = slg_pass_cost(objective);
     M->top = M->level = top;
-    if (M->level == SLG_LEVEL_EXACT &&
-        slg_preconditioner_cost(M, M->level) > TUNE("EXACT", 5) * pass + 3e6)
+    if (M->level == SLG_LEVEL_EXACT && slg_preconditioner_cost(M, M->level) > 5 * pass + 3e6)
         M->level--;
-    if (M->level == SLG_LEVEL_BLOCKS &&
-        slg_preconditioner_cost(M, M->level) >
-            (slg_low_rank_size(objective) ? TUNE("BLOCKS", 25) : 25) * pass)
+    if (M->level == SLG_LEVEL_BLOCKS && slg_preconditioner_cost(M, M->level) > 25 * pass)
         M->level = below_blocks(objective);
     M->level_work = objective->work;
 }
@@ -193,11 +188,22 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
     M->built_passes = objective->passes;
     M->built_work = objective->work;
     M->built_f = at.f;
-    if (getenv("TRACE"))
-        fprintf(stderr, "   build level %d f%d cost %.2f passes, blurred %d\n", M->level,
-                M->precision == SLG_F32 ? 32 : 64,
-                slg_preconditioner_cost(M, M->level) / slg_pass_cost(objective), M->blurred);
     return SLG_OK;
+}
+
+/* The work between builds. Curvature changes about as fast as the objective does. */
+static double interval(const slg_preconditioner *M, double f)
+{
+    static const struct {
+        double builds, passes;
+    } intervals[][3] = {[SLG_LEVEL_DIAGONAL] = {{1, 0}, {2.7, 0}, {9, 0}},
+                        [SLG_LEVEL_LOW_RANK] = {{2, 0}, {4, 0}, {30, 0}},
+                        [SLG_LEVEL_BLOCKS] = {{0.35, 0}, {0.8, 1}, {3, 4}},
+                        [SLG_LEVEL_EXACT] = {{0.4, 0}, {1, 1}, {3, 4}}};
+    const double fall = fabs(M->built_f - f) / f;
+    const size_t pace = fall > 0.1 ? 0 : fall > 1e-3 ? 1 : 2;
+    return intervals[M->level][pace].builds * M->patience * slg_preconditioner_cost(M, M->level) +
+           intervals[M->level][pace].passes * slg_pass_cost(M->objective);
 }
 
 slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err)
@@ -206,28 +212,14 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at,
     if (M->level == SLG_LEVEL_NONE || slg_preconditioner_is_fresh(M)) return SLG_OK;
 
     const slg_objective *objective = M->objective;
-    const double pass = slg_pass_cost(objective), at_level = objective->work - M->level_work;
-    if (M->level < M->top &&
-        at_level >
-            M->patience * (TUNE("UP", 2) * slg_preconditioner_cost(M, slg_preconditioner_next(M)) +
-                           15 * pass))
-        return slg_preconditioner_build(M, slg_preconditioner_next(M), at, err);
-
-    /* Curvature changes about as fast as the objective does. */
-    const double cost = M->patience * slg_preconditioner_cost(M, M->level);
-    const double spent = objective->work - M->built_work, fall = fabs(M->built_f - at.f) / at.f;
-    const double due = M->level == SLG_LEVEL_LOW_RANK ? (fall > 0.1    ? TUNE("L1", 2)
-                                                         : fall > 1e-3 ? TUNE("L2", 4)
-                                                                       : TUNE("L3", 30)) *
-                                                            cost
-                       : M->level == SLG_LEVEL_DIAGONAL ? (fall > 0.1    ? TUNE("D1", 1)
-                                                           : fall > 1e-3 ? TUNE("D2", 2.7)
-                                                                         : TUNE("D3", 9)) *
-                                                              cost
-                       : fall > TUNE("FALL", 0.1)   ? TUNE("DUE1", 0.4) * cost
-                       : fall > TUNE("FALL2", 1e-3) ? TUNE("DUE2", 1) * cost + pass
-                                                    : TUNE("DUE3", 3) * cost + 4 * pass;
-    return spent >= due ? slg_preconditioner_build(M, M->level, at, err) : SLG_OK;
+    if (M->level < M->top) {
+        const slg_level next = slg_preconditioner_next(M);
+        const double price = 2 * slg_preconditioner_cost(M, next) + 15 * slg_pass_cost(objective);
+        if (objective->work - M->level_work > M->patience * price)
+            return slg_preconditioner_build(M, next, at, err);
+    }
+    if (objective->work - M->built_work < interval(M, at.f)) return SLG_OK;
+    return slg_preconditioner_build(M, M->level, at, err);
 }
 
 typedef struct application {

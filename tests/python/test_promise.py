@@ -1,5 +1,8 @@
-"""The promise of `tol` at sizes where the Hessian is too costly, so that the fit goes by its cheaper
-preconditioners, a subsample or the row space. For a longer hunt: test_promise.py FIRST_SEED COUNT."""
+"""The promise of `tol` at sizes where the Hessian is too costly, so that the fit goes by its
+cheaper preconditioners, a subsample or the row space.
+
+For a longer hunt: test_promise.py FIRST_SEED COUNT.
+"""
 
 import sys
 import warnings
