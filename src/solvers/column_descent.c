@@ -12,7 +12,7 @@
 
 enum { MOST_SWEEPS = 200, WINDOW = 4 };
 /* How far we allow that a column's own curvature overstates that of any blend of columns. */
-static const double MARGIN = 1e4;
+static const double MARGIN = 1e4, WIDEST_MARGIN = 1e14;
 /* What it costs to visit a column at all, in entries. */
 static const double VISIT = 20;
 /* A slope below this share of the L1 weight is a tie, as between as many positive as negative. */
@@ -22,6 +22,7 @@ typedef struct descent {
     const slg_columns *columns;
     slg_working_set *set;
     bool intercept;
+    double f;
     double *history; /* x after each of the last WINDOW + 1 sweeps */
     double *yield;   /* each column's latest gain for its cost */
     size_t *eager;   /* the columns to return to */
@@ -78,10 +79,12 @@ static void end_turn(const descent *d, size_t k, const turn *t)
 }
 
 /* What a coordinate with this unbalanced slope may yet gain together with others. Where columns
- * depend on each other there is no curvature, and only reaching 0 ends the gain. */
-static double doubt_of(const slg_coordinate *c, double x, double slope, double curvature)
+ * depend on each other there is no curvature, and only the penalty ends the gain: the dual point
+ * must shrink by slope / l1, which costs about the square of that in f. */
+static double doubt_of(const slg_coordinate *c, double x, double slope, double curvature, double f)
 {
-    const double doubt = MARGIN * slope * slope / (2 * curvature) + fabs(slope * x);
+    const double dual = c->l1 > 0 ? fmin(f / (c->l1 * c->l1), WIDEST_MARGIN / curvature) : 0;
+    const double doubt = slope * slope * fmax(MARGIN / (2 * curvature), dual) + fabs(slope * x);
     return c->l2 > 0 ? fmin(doubt, slope * slope / (2 * c->l2)) : doubt;
 }
 
@@ -96,7 +99,7 @@ static double visit(const descent *d, turn *t, size_t column)
     const double best = slg_coordinate_best(c, now, slope, x->curvature);
     d->yield[column] = 0;
     if (best == now) return 0;
-    t->doubt += doubt_of(c, best, (best - now) * x->curvature, x->curvature);
+    t->doubt += doubt_of(c, best, (best - now) * x->curvature, x->curvature, d->f);
     t->shift -= (best - now) * x->mean;
     d->set->x[x->coordinate] = best;
     slg_column_add(x, t->root, best - now, t->r);
@@ -273,7 +276,7 @@ static void extrapolate(const descent *d)
 }
 
 /* Returns the number of sweeps. */
-static int descend(const descent *d, double f, double enough)
+static int descend(const descent *d, double enough)
 {
     slg_working_set *set = d->set;
     int sweeps = 0;
@@ -283,7 +286,7 @@ static int descend(const descent *d, double f, double enough)
         set->doubt = 0;
         for (size_t k = 0; k < d->columns->q; k++) gain += take_turn(d, k);
         memcpy(d->history + sweeps++ % (WINDOW + 1) * set->count, set->x, set->count * sizeof gain);
-        const double share = fmin(fmax(0.1 * set->gain / f, 1e-3), 0.01);
+        const double share = fmin(fmax(0.1 * set->gain / d->f, 1e-3), 0.01);
         if (set->gain < 0.6 * enough ? set->gain + set->doubt < enough : gain <= share * set->gain)
             break;
     }
@@ -295,14 +298,13 @@ slg_status slg_column_descend(slg_columns *columns, slg_objective *objective, sl
 {
     SLG_TRY(slg_columns_build(columns, objective, set, err));
     slg_arena arena = {0};
-    descent d = {.columns = columns, .set = set, .intercept = objective->intercept};
+    descent d = {.columns = columns, .set = set, .intercept = objective->intercept, .f = f};
     d.history = SLG_TAKE(&arena, double, (WINDOW + 1) * set->count);
     d.yield = SLG_TAKE(&arena, double, columns->count);
     d.eager = SLG_TAKE(&arena, size_t, columns->count);
     const slg_status status = slg_arena_check(&arena, err);
     if (status == SLG_OK)
-        objective->work +=
-            descend(&d, f, enough) * slg_column_sweep_cost(objective, columns->entries);
+        objective->work += descend(&d, enough) * slg_column_sweep_cost(objective, columns->entries);
     slg_arena_free(&arena);
     return status;
 }
