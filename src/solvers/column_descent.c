@@ -22,6 +22,7 @@ typedef struct descent {
     const slg_columns *columns;
     slg_working_set *set;
     bool intercept;
+    int threads;
     double f;
     double *history; /* x after each of the last WINDOW + 1 sweeps */
     double *yield;   /* each column's latest gain for its cost */
@@ -37,34 +38,42 @@ double slg_column_sweep_cost(const slg_objective *objective, double entries)
 /* ---- Sweeping ---- */
 
 typedef struct turn {
+    const descent *descent;
+    size_t k;
     const float *root;
     float *r;
-    double total;
     double shift; /* of the intercept, which r does not hold yet */
-    double doubt;
+    double gain, doubt;
 } turn;
 
-/* Turns u into r, and returns root' r. */
-static double begin_turn(const descent *d, size_t k, const turn *t)
+/* Turns u into r, and finds the intercept's best shift. */
+static turn begin_turn(const descent *d, size_t k)
 {
-    const size_t m = d->columns->m;
-    float *restrict r = t->r;
-    double *restrict tied = d->columns->tied, sum = 0;
-    const double *tie = d->columns->tie + k * m;
-    for (size_t i = 0; d->columns->q > 1 && i < m; i++) {
+    const slg_columns *columns = d->columns;
+    const size_t m = columns->m;
+    turn t = {.descent = d, .k = k, .root = columns->root + k * m, .r = columns->u + k * m};
+    float *restrict r = t.r;
+    double *restrict tied = columns->tied;
+    const double *tie = columns->tie + k * m;
+    for (size_t i = 0; columns->q > 1 && i < m; i++) {
         tied[i] -= tie[i] * r[i];
         r[i] = (float)(r[i] - tie[i] * tied[i]);
     }
-    if (!d->intercept) return 0;
-#pragma omp simd reduction(+ : sum) simdlen(8)
-    for (size_t i = 0; i < m; i++) sum += t->root[i] * r[i];
-    return sum;
+    if (!d->intercept) return t;
+    double pull = d->set->coordinates[columns->count + k].slope;
+#pragma omp simd reduction(+ : pull) simdlen(8)
+    for (size_t i = 0; i < m; i++) pull += t.root[i] * r[i];
+    t.shift = -pull / columns->total[k];
+    t.gain = -pull * t.shift / 2;
+    t.doubt = MARGIN * t.gain;
+    return t;
 }
 
 /* Moves the intercept, and turns r back into u. */
-static void end_turn(const descent *d, size_t k, const turn *t)
+static void end_turn(const turn *t)
 {
-    const size_t m = d->columns->m;
+    const descent *d = t->descent;
+    const size_t m = d->columns->m, k = t->k;
     float *restrict r = t->r;
     double *restrict tied = d->columns->tied;
     const double *tie = d->columns->tie + k * m, shift = t->shift;
@@ -88,14 +97,22 @@ static double doubt_of(const slg_coordinate *c, double x, double slope, double c
     return c->l2 > 0 ? fmin(doubt, slope * slope / (2 * c->l2)) : doubt;
 }
 
-/* Moves one coordinate to its best value, and returns the gain. */
-static double visit(const descent *d, turn *t, size_t column)
+/* Of the smooth part of the model. */
+static double slope_of(const turn *t, const slg_column *x)
 {
+    const descent *d = t->descent;
+    const slg_coordinate *c = &d->set->coordinates[x->coordinate];
+    return c->slope + c->l2 * (d->set->x[x->coordinate] - c->from) +
+           slg_column_dot(x, t->root, t->r) + t->shift * x->mean * d->columns->total[t->k];
+}
+
+/* Moves one coordinate to its best value, and returns the gain. */
+static double visit(turn *t, size_t column)
+{
+    const descent *d = t->descent;
     const slg_column *x = &d->columns->list[column];
     const slg_coordinate *c = &d->set->coordinates[x->coordinate];
-    const double now = d->set->x[x->coordinate];
-    const double slope = c->slope + c->l2 * (now - c->from) + slg_column_dot(x, t->root, t->r) +
-                         t->shift * x->mean * t->total;
+    const double now = d->set->x[x->coordinate], slope = slope_of(t, x);
     const double best = slg_coordinate_best(c, now, slope, x->curvature);
     d->yield[column] = 0;
     if (best == now) return 0;
@@ -109,8 +126,9 @@ static double visit(const descent *d, turn *t, size_t column)
 }
 
 /* For as long as they yield more than `usual`, which another visit to all would. */
-static double return_to_eager(const descent *d, turn *t, slg_range all, double usual, double budget)
+static double return_to_eager(turn *t, slg_range all, double usual, double budget)
 {
+    const descent *d = t->descent;
     size_t count = 0;
     double total = 0;
     const double least = 2 * usual, stop = usual / 2;
@@ -120,7 +138,7 @@ static double return_to_eager(const descent *d, turn *t, slg_range all, double u
         size_t kept = 0;
         for (size_t e = 0; e < count; e++) {
             const size_t column = d->eager[e];
-            total += visit(d, t, column);
+            total += visit(t, column);
             budget -= (double)d->columns->list[column].count + VISIT;
             if (d->yield[column] > stop) d->eager[kept++] = column;
         }
@@ -134,21 +152,58 @@ static double take_turn(const descent *d, size_t k)
 {
     const slg_columns *columns = d->columns;
     slg_working_set *set = d->set;
-    turn t = {columns->root + k * columns->m, columns->u + k * columns->m, columns->total[k], 0, 0};
-    const double moved = begin_turn(d, k, &t);
-    const double pull = d->intercept ? set->coordinates[columns->count + k].slope + moved : 0;
-    double gain = pull * pull / (2 * t.total), cost = 1;
-    t.shift = -pull / t.total;
-    t.doubt = MARGIN * gain;
+    turn t = begin_turn(d, k);
+    double gain = t.gain, cost = 1;
     const slg_range all = {columns->first[k], columns->first[k + 1]};
     for (size_t column = all.begin; column < all.end; column++) {
-        gain += visit(d, &t, column);
+        gain += visit(&t, column);
         cost += (double)columns->list[column].count + VISIT;
     }
     set->doubt += t.doubt;
-    set->gain += gain + return_to_eager(d, &t, all, gain / cost, cost);
-    end_turn(d, k, &t);
+    set->gain += gain + return_to_eager(&t, all, gain / cost, cost);
+    end_turn(&t);
     return gain;
+}
+
+/* ---- Auditing ---- */
+
+/* The part of a slope that the penalty and the bounds do not hold at x. */
+static double unbalanced(const slg_coordinate *c, double x, double slope)
+{
+    const double up = x < c->upper ? -slope - (x < 0 ? -c->l1 : c->l1) : 0;
+    const double down = x > c->lower ? slope + (x > 0 ? c->l1 : -c->l1) : 0;
+    return fmax(fmax(up, down), 0);
+}
+
+static double doubt_columns(const void *context, slg_range range)
+{
+    const turn *t = context;
+    const descent *d = t->descent;
+    const slg_column *list = d->columns->list + d->columns->first[t->k];
+    double doubt = 0;
+    for (const slg_column *x = list + range.begin; x < list + range.end; x++) {
+        const slg_coordinate *c = &d->set->coordinates[x->coordinate];
+        const double now = d->set->x[x->coordinate];
+        doubt += doubt_of(c, now, unbalanced(c, now, slope_of(t, x)), x->curvature, d->f);
+    }
+    return doubt;
+}
+
+/* The doubt from the slopes at one point. Those that a sweep meets can be far smaller, since each
+ * move also serves the columns that are like it. */
+static double audit(const descent *d)
+{
+    const slg_columns *columns = d->columns;
+    const size_t width = 1 + (size_t)columns->entries / (columns->count + 1);
+    double doubt = 0;
+    for (size_t k = 0; k < columns->q; k++) {
+        turn t = begin_turn(d, k);
+        doubt += t.doubt + slg_sum_chunks(d->threads, columns->first[k + 1] - columns->first[k],
+                                          width, doubt_columns, &t);
+        t.shift = 0;
+        end_turn(&t);
+    }
+    return doubt;
 }
 
 /* ---- Sliding ---- */
@@ -280,16 +335,24 @@ static int descend(const descent *d, double enough)
 {
     slg_working_set *set = d->set;
     int sweeps = 0;
+    double understating = 1; /* of the doubt, by a sweep */
     while (sweeps < MOST_SWEEPS) {
         if (sweeps > 0 && sweeps % (WINDOW + 1) == 0) extrapolate(d);
         double gain = slide_terms(d);
         set->doubt = 0;
         for (size_t k = 0; k < d->columns->q; k++) gain += take_turn(d, k);
         memcpy(d->history + sweeps++ % (WINDOW + 1) * set->count, set->x, set->count * sizeof gain);
-        const double share = fmin(fmax(0.1 * set->gain / d->f, 1e-3), 0.01);
-        if (set->gain < 0.6 * enough ? set->gain + set->doubt < enough : gain <= share * set->gain)
-            break;
+        if (set->gain >= 0.6 * enough) {
+            if (gain <= fmin(fmax(0.1 * set->gain / d->f, 1e-3), 0.01) * set->gain) break;
+        } else if (set->gain + understating * set->doubt < enough) {
+            const double seen = set->doubt;
+            set->doubt = audit(d);
+            if (set->gain + set->doubt < enough) return sweeps;
+            if (seen == 0) break; /* nothing can move */
+            understating = set->doubt / seen;
+        }
     }
+    set->doubt = INFINITY;
     return sweeps;
 }
 
@@ -298,7 +361,11 @@ slg_status slg_column_descend(slg_columns *columns, slg_objective *objective, sl
 {
     SLG_TRY(slg_columns_build(columns, objective, set, err));
     slg_arena arena = {0};
-    descent d = {.columns = columns, .set = set, .intercept = objective->intercept, .f = f};
+    descent d = {.columns = columns,
+                 .set = set,
+                 .intercept = objective->intercept,
+                 .threads = objective->threads,
+                 .f = f};
     d.history = SLG_TAKE(&arena, double, (WINDOW + 1) * set->count);
     d.yield = SLG_TAKE(&arena, double, columns->count);
     d.eager = SLG_TAKE(&arena, size_t, columns->count);

@@ -99,6 +99,18 @@ static bool holds_outsiders(const slg_quadratic *model, double curved)
     return true;
 }
 
+/* At least the largest change that the step makes in a sigmoid's score. */
+static double extent_of(const slg_working_set *step, const slg_design *design)
+{
+    double extent = 0;
+    for (size_t c = 0; c < step->count; c++) {
+        const size_t j = step->coordinates[c].at;
+        extent += fabs(step->x[c] - step->coordinates[c].from) *
+                  (j < design->cols ? design->extent[j] : 1);
+    }
+    return extent;
+}
+
 /* Whether the gap is within `gap`, if that can be told without a pass. */
 static slg_status certify(const slg_quadratic *model, double gap, bool *within, slg_error *err)
 {
@@ -117,7 +129,8 @@ static slg_status certify(const slg_quadratic *model, double gap, bool *within, 
         SLG_TRY(slg_held_matrix_fading(matrix, &overstating, err));
         overstating *= ROUNDING_MARGIN;
         /* No row's share of d' H d exceeds the whole. */
-        reach = overstating * sqrt(curved * objective->design->all_rows / matrix->floor);
+        reach = overstating * fmin(sqrt(curved * objective->design->all_rows / matrix->floor),
+                                   extent_of(step, objective->design));
     }
     *within = reach <= SAFE_REACH && overstating * (1 + reach) * gain <= gap &&
               holds_outsiders(model, curved);

@@ -157,14 +157,14 @@ static double columns_cost(const slg_quadratic *model)
            slg_column_sweep_cost(objective, entries);
 }
 
-/* Columns that have cost far more than the matrix would are too ill-conditioned to go on with. */
+/* Columns that have cost much more than the matrix would are too ill-conditioned to go on with. */
 static bool prefers_columns(const slg_quadratic *model, const slg_gram *plan)
 {
     const slg_objective *objective = model->search->objective;
     if (slg_distributed(slg_objective_ranks(objective))) return false;
     if (slg_gram_descent_bytes(objective, plan) > slg_memory_size() / 4) return true;
     const double cost = slg_matrix_cost(objective, plan);
-    return cost > SMALL_COST && cost > columns_cost(model) && cost > model->column_work / 10;
+    return cost > SMALL_COST && cost > columns_cost(model) && cost > model->column_work / 3;
 }
 
 static slg_status minimise(slg_quadratic *model, const task *t, slg_working_set *set,

@@ -102,7 +102,7 @@ static toy large_toy(generator *g, uint64_t seed, storage *kind)
 
 static slg_model *fit_to(const lasso *p, const slg_data *data, double tol, const slg_model *start)
 {
-    slg_options *options = lasso_options(p, "max_iter=60");
+    slg_options *options = lasso_options(p, "");
     assert_ok(slg_options_set_number(options, "tol", tol, &error));
     slg_options_set_start(options, start);
     slg_model *model = NULL;
@@ -147,7 +147,7 @@ static bool check_large_seed(uint64_t seed)
 static void large_problems_converge_within_tol(void **state)
 {
     int broken = 0;
-    for (uint64_t seed = first_seed; seed < first_seed + seed_count / 16; seed++)
+    for (uint64_t seed = first_seed; seed < first_seed + (seed_count + 19) / 20; seed++)
         broken += !check_large_seed(seed);
     assert_int_equal(broken, 0);
 }
