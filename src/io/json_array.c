@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_IN_DECIMAL = 1 << 16, FEWEST_SPARSE = 32 };
+enum { MOST_IN_DECIMAL = 1 << 14, FEWEST_SPARSE = 32 };
 static const double MOST_ELEMENTS = 0x1p32;
 
 /* ---- Writing ---- */
@@ -33,29 +33,38 @@ static json_t *list_to_json(slg_array array, size_t first, size_t count)
     return list;
 }
 
-static json_t *numbers_to_json(const double *values, size_t count, slg_arena *scratch)
+bool slg_json_write(FILE *stream, json_t *json)
 {
-    if (count <= MOST_IN_DECIMAL) return list_to_json(slg_vector(values, SLG_F64, count), 0, count);
-    char *text = SLG_TAKE(scratch, char, slg_base64_length(count));
-    if (!text) return NULL;
-    slg_base64_encode(values, count, text);
-    return json_stringn_nocheck(text, slg_base64_length(count));
+    const bool written = json && json_dumpf(json, stream, JSON_ENCODE_ANY) == 0;
+    json_decref(json);
+    return written || ferror(stream);
 }
 
-static json_t *sparse_to_json(slg_array array, size_t stored, slg_arena *scratch)
+static bool write_numbers(FILE *stream, const char *key, const double *values, size_t count)
 {
-    const double *all = array.ptr;
-    double *indices = SLG_TAKE(scratch, double, stored),
-           *values = SLG_TAKE(scratch, double, stored);
-    if (!indices || !values) return NULL;
-    for (size_t i = 0, k = 0; k < stored; i++)
+    (void)fprintf(stream, ", \"%s\": ", key);
+    if (count <= MOST_IN_DECIMAL)
+        return slg_json_write(stream, list_to_json(slg_vector(values, SLG_F64, count), 0, count));
+    (void)fputc('"', stream);
+    slg_base64_write(values, count, stream);
+    (void)fputc('"', stream);
+    return true;
+}
+
+static bool write_sparse(FILE *stream, const double *all, size_t stored)
+{
+    slg_arena scratch = {0};
+    double *indices = SLG_TAKE(&scratch, double, stored);
+    double *values = SLG_TAKE(&scratch, double, stored);
+    for (size_t i = 0, k = 0; indices && values && k < stored; i++)
         if (slg_is_stored(all[i])) {
             indices[k] = (double)i;
             values[k++] = all[i];
         }
-    return json_pack("{s[II] so so}", "shape", (json_int_t)array.rows, (json_int_t)array.cols,
-                     "indices", numbers_to_json(indices, stored, scratch), "values",
-                     numbers_to_json(values, stored, scratch));
+    const bool written = indices && values && write_numbers(stream, "indices", indices, stored) &&
+                         write_numbers(stream, "values", values, stored);
+    slg_arena_free(&scratch);
+    return written;
 }
 
 static json_t *plain_to_json(slg_array array)
@@ -68,10 +77,10 @@ static json_t *plain_to_json(slg_array array)
     return rows;
 }
 
-json_t *slg_array_to_json(slg_array array)
+bool slg_array_write(FILE *stream, slg_array array)
 {
     const size_t count = array.rows * array.cols;
-    if (array.type == SLG_TEXT && count > 0) return plain_to_json(array);
+    if (array.type == SLG_TEXT && count > 0) return slg_json_write(stream, plain_to_json(array));
     size_t stored = 0;
     bool finite = true;
     for (const double *x = array.ptr, *end = x + count; x < end; x++) {
@@ -79,19 +88,61 @@ json_t *slg_array_to_json(slg_array array)
         finite &= isfinite(*x) != 0;
     }
     const bool sparse = count >= FEWEST_SPARSE && 2 * stored < count;
-    if (!sparse && finite && count > 0 && count <= MOST_IN_DECIMAL) return plain_to_json(array);
+    if (!sparse && finite && count > 0 && count <= MOST_IN_DECIMAL)
+        return slg_json_write(stream, plain_to_json(array));
 
-    slg_arena scratch = {0};
-    json_t *json =
-        sparse ? sparse_to_json(array, stored, &scratch)
-               : json_pack("{s[II] so}", "shape", (json_int_t)array.rows, (json_int_t)array.cols,
-                           array.type == SLG_TEXT ? "texts" : "values",
-                           numbers_to_json(array.ptr, count, &scratch));
-    slg_arena_free(&scratch);
-    return json;
+    (void)fprintf(stream, "{\"shape\": [%lld, %lld]", (long long)array.rows, (long long)array.cols);
+    const char *key = array.type == SLG_TEXT ? "texts" : "values";
+    const bool written = sparse ? write_sparse(stream, array.ptr, stored)
+                                : write_numbers(stream, key, array.ptr, count);
+    (void)fputc('}', stream);
+    return written;
 }
 
 /* ---- Reading ---- */
+
+/* The quote that closes the string at `open`, or `end`. */
+static const char *closing_quote(const char *open, const char *end)
+{
+    for (const char *at = open + 1; (at = memchr(at, '"', end - at)); at++) {
+        const char *slashes = at;
+        while (slashes[-1] == '\\') slashes--;
+        if ((at - slashes) % 2 == 0) return at;
+    }
+    return end;
+}
+
+void slg_json_outline(slg_span text, slg_buffer *outline)
+{
+    enum { ARRAY_DEPTH = 3 }; /* in braces: the file, its entries, an array */
+    const char *copied = text.text, *end = text.text + text.length;
+    ptrdiff_t depth = 0;
+    for (const char *at = text.text; at < end; at++) {
+        depth += (*at == '{') - (*at == '}');
+        if (*at != '"') continue;
+        const char *open = at;
+        at = closing_quote(open, end);
+        if (at == end) break;
+        if (depth != ARRAY_DEPTH || memchr(open, '\\', at - open)) continue;
+        const char *before = open - 1;
+        while (*before && strchr(" \t\r\n", *before)) before--;
+        if (*before != ':') continue;
+        slg_buffer_add(outline, copied, open - copied);
+        slg_buffer_print(outline, "%td", open - text.text);
+        copied = at + 1;
+    }
+    slg_buffer_add(outline, copied, end - copied);
+}
+
+/* A string, whether in the outline or left behind in `text`; otherwise nothing. */
+static slg_span string_of(const json_t *json, slg_span text)
+{
+    const size_t offset = json_integer_value(json);
+    if (offset == 0 || offset >= text.length || text.text[offset] != '"')
+        return (slg_span){json_string_value(json), json_string_length(json)};
+    const char *open = text.text + offset;
+    return (slg_span){open + 1, closing_quote(open, text.text + text.length) - open - 1};
+}
 
 static bool number_from_json(const json_t *json, double *value)
 {
@@ -102,16 +153,16 @@ static bool number_from_json(const json_t *json, double *value)
     return !isnan(*value) || strcmp(word, "nan") == 0;
 }
 
-static slg_status numbers_from_json(const json_t *json, slg_arena *arena, double **values,
-                                    size_t *count, slg_error *err)
+static slg_status numbers_from_json(const json_t *json, slg_span text, slg_arena *arena,
+                                    double **values, size_t *count, slg_error *err)
 {
-    const size_t length = json_string_length(json);
-    *count = json_is_string(json) ? length / 4 * 3 / 8 : json_array_size(json);
+    const slg_span base64 = string_of(json, text);
+    *count = base64.text ? base64.length / 4 * 3 / 8 : json_array_size(json);
     *values = SLG_TAKE(arena, double, *count);
     if (!*values) return slg_arena_check(arena, err);
-    if (json_is_string(json)) {
-        const bool valid = slg_base64_length(*count) == length &&
-                           slg_base64_decode(json_string_value(json), *count, *values);
+    if (base64.text) {
+        const bool valid = slg_base64_length(*count) == base64.length &&
+                           slg_base64_decode(base64.text, *count, *values);
         return valid ? SLG_OK : slg_fail(err, SLG_EINVAL, "its base64 is damaged");
     }
     if (!json_is_array(json)) return slg_fail(err, SLG_EINVAL, "it has no list of values");
@@ -121,12 +172,12 @@ static slg_status numbers_from_json(const json_t *json, slg_arena *arena, double
     return SLG_OK;
 }
 
-static slg_status scatter(const json_t *json, const double *values, size_t count, slg_arena *arena,
-                          slg_array *array, slg_error *err)
+static slg_status scatter(const json_t *json, slg_span text, const double *values, size_t count,
+                          slg_arena *arena, slg_array *array, slg_error *err)
 {
     double *indices = NULL, previous = -1;
     size_t index_count = 0;
-    SLG_TRY(numbers_from_json(json, arena, &indices, &index_count, err));
+    SLG_TRY(numbers_from_json(json, text, arena, &indices, &index_count, err));
     if (index_count != count)
         return slg_fail(err, SLG_EINVAL, "it has %zu indices for %zu values", index_count, count);
     double *all = SLG_TAKE(arena, double, array->rows * array->cols);
@@ -141,8 +192,8 @@ static slg_status scatter(const json_t *json, const double *values, size_t count
     return SLG_OK;
 }
 
-static slg_status shaped_from_json(const json_t *json, slg_arena *arena, slg_array *array,
-                                   slg_error *err)
+static slg_status shaped_from_json(const json_t *json, slg_span text, slg_arena *arena,
+                                   slg_array *array, slg_error *err)
 {
     json_int_t rows = -1, cols = -1;
     if (json_unpack(json_object_get(json, "shape"), "[II!]", &rows, &cols) != 0 || rows < 0 ||
@@ -156,10 +207,10 @@ static slg_status shaped_from_json(const json_t *json, slg_arena *arena, slg_arr
     }
     double *values = NULL;
     size_t count = 0;
-    SLG_TRY(numbers_from_json(json_object_get(json, "values"), arena, &values, &count, err));
+    SLG_TRY(numbers_from_json(json_object_get(json, "values"), text, arena, &values, &count, err));
     *array = slg_row_major(values, SLG_F64, rows, cols);
     const json_t *indices = json_object_get(json, "indices");
-    if (indices) return scatter(indices, values, count, arena, array, err);
+    if (indices) return scatter(indices, text, values, count, arena, array, err);
     if (count == (size_t)(rows * cols)) return SLG_OK;
     return slg_fail(err, SLG_EINVAL, "it has %zu values for a shape of %lld x %lld", count, rows,
                     cols);
@@ -175,10 +226,10 @@ static const json_t *item_of(const json_t *json, size_t i)
     return json_is_array(json) ? json_array_get(json, i) : json;
 }
 
-slg_status slg_array_from_json(const json_t *json, slg_arena *arena, slg_array *array,
-                               slg_error *err)
+slg_status slg_array_from_json(const json_t *json, slg_span file, slg_arena *arena,
+                               slg_array *array, slg_error *err)
 {
-    if (json_is_object(json)) return shaped_from_json(json, arena, array, err);
+    if (json_is_object(json)) return shaped_from_json(json, file, arena, array, err);
     const size_t rows = length_of(json), cols = length_of(item_of(json, 0));
     for (size_t i = 0; i < rows; i++)
         if (length_of(item_of(json, i)) != cols)

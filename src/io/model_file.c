@@ -17,25 +17,27 @@ static uint32_t crc_text(uint32_t crc, const char *text)
     return crc32_z(crc, (const Bytef *)text, strlen(text) + 1);
 }
 
-static uint32_t crc_pair(uint32_t crc, uint64_t first, uint64_t second)
-{
-    const uint64_t pair[] = {htole64(first), htole64(second)};
-    return crc32_z(crc, (const Bytef *)pair, sizeof pair);
-}
-
 static uint32_t crc_entry(const char *name, slg_array value)
 {
-    uint32_t crc = crc_pair(crc_text(0, name), value.rows, value.cols);
-    for (int64_t i = 0; i < value.rows * value.cols; i++) {
-        if (value.type == SLG_TEXT) {
-            crc = crc_text(crc, slg_text_at(value, i));
-            continue;
-        }
+    enum { BATCH = 2048 }; /* zlib is slow on a few bytes at a time */
+    uint64_t words[BATCH] = {htole64(value.rows), htole64(value.cols)};
+    uint32_t crc = crc_text(0, name);
+    const size_t count = value.rows * value.cols;
+    size_t waiting = 2;
+    for (size_t i = 0; value.type != SLG_TEXT && i < count; i++) {
         const double x = ((const double *)value.ptr)[i];
+        if (x == 0) continue;
         uint64_t bits = UINT64_MAX; /* for every NaN */
         if (!isnan(x)) memcpy(&bits, &x, sizeof bits);
-        if (x != 0) crc = crc_pair(crc, i, bits);
+        words[waiting++] = htole64(i);
+        words[waiting++] = htole64(bits);
+        if (waiting < BATCH) continue;
+        crc = crc32_z(crc, (const Bytef *)words, sizeof words);
+        waiting = 0;
     }
+    crc = crc32_z(crc, (const Bytef *)words, waiting * sizeof *words);
+    for (size_t i = 0; value.type == SLG_TEXT && i < count; i++)
+        crc = crc_text(crc, slg_text_at(value, i));
     return crc;
 }
 
@@ -50,15 +52,7 @@ static slg_status check_texts(const char *name, slg_array value, slg_error *err)
     return slg_fail(err, SLG_EINVAL, "the model's entry '%s' holds text that is not UTF-8", name);
 }
 
-/* Takes over `json`. Failed writes show at the commit. */
-static slg_status write_json(FILE *stream, const char *before, json_t *json, slg_error *err)
-{
-    (void)fputs(before, stream);
-    const bool written = json && json_dumpf(json, stream, JSON_ENCODE_ANY) == 0;
-    json_decref(json);
-    return written || ferror(stream) ? SLG_OK : slg_out_of_memory(err);
-}
-
+/* Failed writes show at the commit. */
 static slg_status write_model(FILE *stream, const slg_report *report, slg_error *err)
 {
     (void)fprintf(stream, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"entries\": {", FORMAT,
@@ -72,8 +66,10 @@ static slg_status write_model(FILE *stream, const slg_report *report, slg_error 
         slg_array value;
         SLG_TRY(slg_report_get(report, name, &value, err));
         SLG_TRY(check_texts(name, value, err));
-        SLG_TRY(write_json(stream, before, json_string(name), err));
-        SLG_TRY(write_json(stream, ": ", slg_array_to_json(value), err));
+        (void)fputs(before, stream);
+        const bool named = slg_json_write(stream, json_string(name));
+        (void)fputs(": ", stream);
+        if (!named || !slg_array_write(stream, value)) return slg_out_of_memory(err);
         checksum += crc_entry(name, value);
         before = ",\n    ";
     }
@@ -106,10 +102,13 @@ static slg_status parse(slg_source *source, json_t **root, slg_error *err)
         return slg_fail(err, SLG_EINVAL, "%s is not a softlogit model, which is JSON",
                         source->name);
     SLG_TRY(slg_source_peek(source, SIZE_MAX, err));
-    json_error_t error;
-    *root = json_loadb(source->ahead.bytes, source->ahead.size, JSON_REJECT_DUPLICATES, &error);
-    const bool cut = !*root && (size_t)error.position >= source->ahead.size;
-    slg_buffer_free(&source->ahead);
+    slg_buffer outline = {0};
+    slg_json_outline(slg_span_in(&source->ahead), &outline);
+    json_error_t error = {0};
+    if (!outline.failed)
+        *root = json_loadb(outline.bytes, outline.size, JSON_REJECT_DUPLICATES, &error);
+    const bool cut = (size_t)error.position >= outline.size;
+    slg_buffer_free(&outline);
     if (*root) return SLG_OK;
     if (!*error.text || json_error_code(&error) == json_error_out_of_memory)
         return slg_out_of_memory(err);
@@ -132,13 +131,13 @@ static slg_status check_version(const json_t *root, const char *path, slg_error 
                     path, version, VERSION);
 }
 
-static slg_status read_entry(const char *name, const json_t *json, slg_report *parts,
+static slg_status read_entry(const char *name, const json_t *json, slg_span text, slg_report *parts,
                              uint32_t *checksum, slg_error *err)
 {
     slg_arena arena = {0};
     slg_array value = {0};
     slg_error reason;
-    slg_status status = slg_array_from_json(json, &arena, &value, &reason);
+    slg_status status = slg_array_from_json(json, text, &arena, &value, &reason);
     if (status == SLG_OK) status = slg_report_set(parts, name, value, &reason);
     if (status == SLG_OK) *checksum += crc_entry(name, value);
     else slg_explain(err, "entry '%.60s': %s", name, reason.message);
@@ -146,15 +145,16 @@ static slg_status read_entry(const char *name, const json_t *json, slg_report *p
     return status;
 }
 
-static slg_status read_entries(const json_t *root, slg_report *parts, slg_model **out,
-                               slg_error *err)
+static slg_status read_entries(const json_t *root, slg_span text, slg_report *parts,
+                               slg_model **out, slg_error *err)
 {
     json_t *entries = json_object_get(root, "entries"), *json = NULL;
     if (json_object_size(entries) == 0 || json_object_size(entries) > MOST_ENTRIES)
         return slg_fail(err, SLG_EINVAL, "it must have from 1 to %d entries", MOST_ENTRIES);
     uint32_t checksum = 0;
     const char *name = NULL;
-    json_object_foreach(entries, name, json) SLG_TRY(read_entry(name, json, parts, &checksum, err));
+    json_object_foreach(entries, name, json)
+        SLG_TRY(read_entry(name, json, text, parts, &checksum, err));
     const json_t *expected = json_object_get(root, "checksum");
     if (!expected || json_number_value(expected) == checksum)
         return slg_model_create(parts, out, err);
@@ -163,13 +163,15 @@ static slg_status read_entries(const json_t *root, slg_report *parts, slg_model 
         "its checksum does not match; if it was edited on purpose, remove the checksum");
 }
 
-static slg_status build(const json_t *root, const char *path, slg_model **out, slg_error *err)
+static slg_status build(const json_t *root, const slg_source *source, slg_model **out,
+                        slg_error *err)
 {
+    const char *path = source->name;
     SLG_TRY(check_version(root, path, err));
     slg_report *parts = NULL;
     SLG_TRY(slg_report_create(&parts, err));
     slg_error reason;
-    const slg_status status = read_entries(root, parts, out, &reason);
+    const slg_status status = read_entries(root, slg_span_in(&source->ahead), parts, out, &reason);
     slg_report_free(parts);
     if (status == SLG_OK) return SLG_OK;
     return slg_fail(err, status, "the model %s %s: %s", path,
@@ -186,7 +188,7 @@ slg_status slg_model_load(const char *path, slg_model **out, slg_error *err)
     fenv_t host;
     slg_hold_environment(&host);
     if (status == SLG_OK) status = parse(&source, &root, err);
-    if (status == SLG_OK) status = build(root, source.name, out, err);
+    if (status == SLG_OK) status = build(root, &source, out, err);
     slg_restore_environment(&host);
     json_decref(root);
     slg_source_close(&source);

@@ -144,6 +144,8 @@ static void a_foreign_newer_or_corrupt_file_is_refused_with_the_reason(void **st
         {"{\"shape\": [1, 2], \"values\": [1]}", "1 values"},
         {"{\"shape\": [1, 1], \"values\": \"AAAAAAAA8D8=\"}", NULL},
         {"{\"shape\": [1, 1], \"values\": \"AAAA!AAA8D8=\"}", "base64"},
+        {"{\"shape\": [1, 1], \"values\": \"AAAAAAAA\\/D8=\"}", NULL},
+        {"{\"shape\": [1, 1], \"values\": 99999}", "no list"},
         {"{\"shape\": [1, 2], \"indices\": [2], \"values\": [1]}", "index 0"},
         {"{\"shape\": [99999, 99999], \"indices\": [], \"values\": []}", "limit"},
     };
