@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -16,6 +17,7 @@ DATA = ROOT.parent / "shared/data"
 TIMEOUT = 120  # seconds; only a hang takes so long
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"no data sets at {DATA}")
+needs_gnuplot = pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot is not installed")
 
 # Two groups, of which 1 in 4 and 3 in 4 are positive: the intercept is -ln 3 and the slope 2 ln 3.
 EIGHT_ROWS = list(zip([0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 0, 1, 1, 1], strict=True))

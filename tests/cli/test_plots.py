@@ -7,9 +7,8 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from .command import IRIS, refusal, report, run
+from .command import IRIS, needs_gnuplot, refusal, report, run
 
-needs_gnuplot = pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot is not installed")
 VIRGINICA = ["--positive", "virginica"]
 PETALS = ["--features", "petal_length,petal_width"]
 SPECIES = ["setosa", "versicolor", "virginica"]
@@ -61,6 +60,7 @@ def test_the_name_chooses_the_format(name, magic):
         ("convergence", ["--solvers", "lbfgs,newton-cg"], ["Seconds", "lbfgs", "newton-cg"]),
         ("path", [*VIRGINICA, "--penalty", "l1"], ["petal_length", "sepal_width"]),
         ("cv", ["--Cs", "0.001,0.01,1"], ["chosen C = 1", "10⁻²"]),
+        ("cv", ["--Cs", "0.1,1,3", "--l1-ratios", "0,1"], ["0.2", "0.5", "2", "L1", "L2"]),
         ("roc", [], ["False positive rate", "setosa (AUC 1.000)"]),
         ("calibration", [], ["Observed share", *SPECIES]),
     ],
@@ -71,8 +71,9 @@ def test_each_kind_is_labelled(kind, flags, expected):
 
 @needs_gnuplot
 def test_each_branch_of_a_contour_is_labelled():
-    """Versicolor lies between the others, so its probability rises through 0.1 and falls again."""
-    assert texts("boundary", IRIS, *PETALS, "--C", 10, "--contours", "versicolor").count("0.1") == 2
+    """Versicolor lies between the others: it has a contour of 0.1 on each side, and one of 0.9."""
+    shown = texts("boundary", IRIS, *PETALS, "--C", 10, "--contours", "versicolor")
+    assert shown.count("0.1") == 2 * shown.count("0.9") > 0
 
 
 @needs_gnuplot

@@ -159,23 +159,35 @@ static const char *power_of_ten(int exponent)
     return label;
 }
 
-void cli_log_axis(cli_figure *figure, char axis, double low, double high)
+/* A tic at 1, 2 and 5 times each power of ten. Like powers_of_ten, it puts ", " before each. */
+static const char *round_numbers(double low, double high)
 {
-    const double margin = high > low ? pow(high / low, 0.02) : 2;
-    low /= margin, high *= margin;
-    cli_send(figure, "set logscale %c\nset %crange [%.17g:%.17g]", axis, axis, low, high);
-    if (high / low < 100) { /* too few powers of ten */
-        cli_send(figure, "set %ctics (%.2g, %.2g, %.2g)", axis, low * pow(high / low, 0.1),
-                 sqrt(low * high), high / pow(high / low, 0.1));
-        return;
-    }
+    static const double multiples[] = {1, 2, 5};
+    const char *tics = "";
+    for (int power = (int)floor(log10(low)); power <= log10(high); power++)
+        for (size_t i = 0; i < CLI_COUNT(multiples); i++)
+            tics = cli_text("%s, %.0e", tics, multiples[i] * pow(10, power));
+    return tics;
+}
+
+static const char *powers_of_ten(double low, double high)
+{
     const int first = (int)ceil(log10(low)), last = (int)floor(log10(high));
     const int step = 1 + (last - first) / MAX_LOG_TICS;
     const char *tics = "";
     for (int power = first; power <= last; power++)
-        if (power % step == 0)
-            tics = cli_text("%s%s'%s' 1e%d", tics, *tics ? ", " : "", power_of_ten(power), power);
-    cli_send(figure, "set %ctics (%s)", axis, tics);
+        if (power % step == 0) tics = cli_text("%s, '%s' 1e%d", tics, power_of_ten(power), power);
+    return tics;
+}
+
+void cli_log_axis(cli_figure *figure, char axis, double low, double high)
+{
+    const double margin =
+        fmax(pow(high / low, 0.02), sqrt(10 * low / high)); /* a decade at least */
+    low /= margin, high *= margin;
+    const char *tics = (high / low < 300 ? round_numbers : powers_of_ten)(low, high);
+    cli_send(figure, "set logscale %c\nset %crange [%.17g:%.17g]\nset %ctics (%s)", axis, axis, low,
+             high, axis, tics + strlen(", "));
 }
 
 void cli_mark_x(cli_figure *figure, double x)

@@ -32,7 +32,7 @@ const char *cli_quote_name(const char *name);
 const char *cli_quote_tic(const char *name);
 
 void cli_label_axes(cli_figure *figure, const char *x, const char *y);
-/* Makes the axis 'x' or 'y' logarithmic, with powers of ten as tics. */
+/* Makes the axis 'x' or 'y' logarithmic. */
 void cli_log_axis(cli_figure *figure, char axis, double low, double high);
 /* A dotted vertical line. */
 void cli_mark_x(cli_figure *figure, double x);
