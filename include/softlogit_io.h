@@ -92,6 +92,8 @@ SLG_API const slg_data *slg_design_data(const slg_design *design);
 SLG_API const slg_data *slg_design_test_data(const slg_design *design);
 /** The terms of every row of the table; `ptr` is NULL if they are kept sparse. */
 SLG_API slg_array slg_design_matrix(const slg_design *design);
+/** The same if they are sparse, as the starts, indices and values of SLG_CSR; else no `ptr`. */
+SLG_API void slg_design_sparse(const slg_design *design, slg_array parts[3]);
 
 /** What was read and assumed. An entry that does not apply is absent.
  *

@@ -59,11 +59,16 @@ int on_progress(void *context, const slg_progress *progress)
     if (!c->progress && !signals_are_due(c)) return 0;
     PyEval_RestoreThread(c->thread);
     PyObject *result = NULL;
-    if (PyErr_CheckSignals() == 0 && c->progress)
+    if (PyErr_CheckSignals() == 0 && c->progress && progress)
         result = PyObject_CallFunction(
             c->progress, "sLdddd", progress->solver, (long long)progress->iteration,
             progress->objective, progress->gradient_norm, progress->passes, progress->seconds);
     return leave_callback(c, result);
+}
+
+int on_reading(void *context, int64_t Py_UNUSED(bytes), int64_t Py_UNUSED(total))
+{
+    return on_progress(context, NULL);
 }
 
 int on_sum(void *context, double *buffer, size_t count)

@@ -44,6 +44,7 @@ bool regain_gil(call *c, slg_status status);
 
 /* The library's callbacks, with the call as their context. */
 int on_progress(void *context, const slg_progress *progress);
+int on_reading(void *context, int64_t bytes, int64_t total);
 int on_sum(void *context, double *buffer, size_t count);
 int on_rescore(void *context, slg_report *results);
 

@@ -184,6 +184,55 @@ static PyObject *predict_file(PyObject *Py_UNUSED(module), PyObject *args)
     return result;
 }
 
+/* ---- LIBSVM files ---- */
+
+static PyObject *copy_bytes(slg_array vector)
+{
+    const Py_ssize_t size = vector.type == SLG_I32 ? sizeof(int32_t) : sizeof(int64_t);
+    return PyByteArray_FromStringAndSize(vector.ptr, vector.rows * size);
+}
+
+static PyObject *copy_design(call *c, const slg_table *table, const slg_design *design)
+{
+    slg_array parts[3];
+    slg_design_sparse(design, parts);
+    slg_report *report = NULL;
+    const bool ok =
+        succeeded(c, slg_report_create(&report, &c->err)) &&
+        succeeded(c, slg_report_set(report, "labels", slg_table_field(table, SLG_LABELS), &c->err));
+    PyObject *labels = wrap_report(ok, report);
+    if (!labels) return NULL;
+    return Py_BuildValue("NNNLNN", copy_bytes(parts[0]), copy_bytes(parts[1]), copy_bytes(parts[2]),
+                         (long long)slg_data_cols(slg_design_data(design)), labels,
+                         copy_report(slg_design_report(design)));
+}
+
+static PyObject *read_libsvm(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    call c = {0};
+    const char *file = NULL, *base = NULL;
+    PyObject *like = NULL, *result = NULL;
+    const slg_model *model = NULL;
+    slg_reader *reader = NULL;
+    if (!PyArg_ParseTuple(args, "ysO", &file, &base, &like) ||
+        (like != Py_None && !take_model(like, (void *)&model)) ||
+        !succeeded(&c, slg_reader_create(&reader, &c.err)))
+        return NULL;
+    slg_reader_set_progress(reader, on_reading, &c);
+    const slg_report *columns = model ? slg_model_report(model) : NULL;
+    slg_table *table = NULL;
+    slg_design *design = NULL;
+    if (succeeded(&c, slg_reader_set(reader, "format", "libsvm", &c.err)) &&
+        succeeded(&c, slg_reader_set(reader, "index_base", base, &c.err)) &&
+        WITHOUT_GIL(&c, slg_table_read(file, reader, columns, &table, &c.err)) &&
+        WITHOUT_GIL(&c, slg_table_encode(table, (slg_array){0}, (slg_array){0}, &design, &c.err)))
+        result = copy_design(&c, table, design);
+    slg_design_free(design);
+    slg_table_free(table);
+    slg_reader_free(reader);
+    return result;
+}
+
 /* ---- Metrics and splits ---- */
 
 static PyObject *judge(PyObject *args, slg_status (*work)(slg_array, slg_array, slg_array,
@@ -366,6 +415,7 @@ PyMODINIT_FUNC PyInit__native(void)
                                       {"path", path, METH_VARARGS, NULL},
                                       {"predict", predict, METH_VARARGS, NULL},
                                       {"predict_file", predict_file, METH_VARARGS, NULL},
+                                      {"read_libsvm", read_libsvm, METH_VARARGS, NULL},
                                       {"roc_curve", roc_curve, METH_VARARGS, NULL},
                                       {"save", save, METH_VARARGS, NULL},
                                       {"split", split, METH_VARARGS, NULL},

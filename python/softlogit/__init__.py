@@ -21,6 +21,7 @@ from ._functions import (
     sigmoid,
     softmax,
 )
+from ._libsvm import read_libsvm
 from ._logistic import LogisticRegression, load
 from ._path import CoefficientPath, path
 from ._sgd import SGDClassifier
@@ -45,6 +46,7 @@ __all__ = [
     "odds",
     "one_hot",
     "path",
+    "read_libsvm",
     "roc_curve",
     "sigmoid",
     "softmax",

@@ -70,6 +70,13 @@ def predict_file(
 ) -> tuple[list[tuple[NDArray[Any], bytes | None]], Report]:
     """Return each batch's results and flags of incomplete rows, and the stream's report."""
 
+def read_libsvm(
+    path: bytes, index_base: str, like: Report | None, /
+) -> tuple[bytearray, bytearray, bytearray, int, Report, Report]:
+    """Return CSR's int64 starts, int32 indices and float64 values; the number of columns; a report
+    that holds "labels"; and the design's report.
+    """
+
 def metrics(labels: _Array, probabilities: _Array, weights: _Array, /) -> Report: ...
 def roc_curve(labels: _Array, scores: _Array, weights: _Array, /) -> Report: ...
 def split(rows: int, test_rows: int, seed: int, strata: _Array, out: _Array, /) -> None: ...

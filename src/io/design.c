@@ -1,5 +1,6 @@
 /* A table as the engine's data: whole, split, or fold by fold. */
 #include "core/parallel.h"
+#include "data/data.h"
 #include "io/notes.h"
 
 #include <stdlib.h>
@@ -185,6 +186,16 @@ slg_array slg_design_matrix(const slg_design *design)
 {
     return design ? design->matrix.dense : (slg_array){0};
 }
+
+void slg_design_sparse(const slg_design *design, slg_array parts[3])
+{
+    const slg_data none = {0};
+    const slg_data *data = design && design->matrix.data->sparse ? design->matrix.data : &none;
+    parts[0] = data->starts;
+    parts[1] = data->indices;
+    parts[2] = data->X;
+}
+
 const slg_report *slg_design_report(const slg_design *design)
 {
     return design ? design->report : NULL;
