@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -92,8 +93,12 @@ def by_softlogit(X: Array, y: Array, **fields: Any) -> Array:
     return np.array([result.estimate.ravel(), result.std_error.ravel()])
 
 
-def by_statsmodels(model: Any, design: Array, y: Array) -> Array:
-    result = model(y, design).fit(disp=0)
+def by_statsmodels(model: Any, design: Array, y: Array, lbfgs_first: bool = False) -> Array:
+    problem, start = model(y, design), None
+    with warnings.catch_warnings(action="ignore"):
+        if lbfgs_first:
+            start = problem.fit(method="lbfgs", skip_hessian=True, disp=0).params.ravel(order="F")
+        result = problem.fit(start_params=start, disp=0)
     return np.array([result.params.ravel(order="F"), result.bse.ravel(order="F")])
 
 
@@ -109,7 +114,10 @@ def compare(case: str) -> None:
     X, y = CASES[case]()
     own, table = timed(partial(by_softlogit, X, y))
     model = sm.Logit if len(np.unique(y)) == 2 else sm.MNLogit
-    peers = {model.__name__: timed(partial(by_statsmodels, model, sm.add_constant(X), y))}
+    fit = partial(by_statsmodels, model, sm.add_constant(X), y)
+    peers = {model.__name__: timed(fit)}
+    if np.isnan(peers[model.__name__][1]).any():  # Newton's steps from zero overflowed
+        peers["+ lbfgs"] = timed(partial(fit, lbfgs_first=True))
     if model is sm.Logit:
         peers["glm"] = time_glm(X, y)
     print_rows(case, own, table, peers)

@@ -91,11 +91,10 @@ static slg_status multiply(void *context, const double *v, double *Hv, slg_error
     return SLG_OK;
 }
 
-slg_status slg_inference_factor(slg_inference *fit, slg_error *err)
+slg_status slg_inference_factor_gram(slg_inference *fit, const slg_gram *request, slg_error *err)
 {
     const slg_design *design = fit->objective->design;
-    const slg_gram request = slg_hessian_request(fit->objective, SLG_F64);
-    SLG_TRY(slg_hessian_compute(fit->objective, &request, fit->hessian, err));
+    SLG_TRY(slg_hessian_compute(fit->objective, request, fit->hessian, err));
     slg_inference_pick_matrix(fit);
     /* Sparse rows are summed one by one, so their rounding errors pile up. */
     estimate_noise(fit, fmax(1e-13, design->sparse ? 2e-17 * design->all_rows : 0));
@@ -110,6 +109,12 @@ slg_status slg_inference_factor(slg_inference *fit, slg_error *err)
     fit->lost = 0;
     for (size_t a = 0; a < fit->order; a++) fit->lost += fit->basis.dropped[a] && !fit->held[a];
     return SLG_OK;
+}
+
+slg_status slg_inference_factor(slg_inference *fit, slg_error *err)
+{
+    const slg_gram request = slg_hessian_request(fit->objective, SLG_F64);
+    return slg_inference_factor_gram(fit, &request, err);
 }
 
 static slg_status find_step(slg_inference *fit, slg_error *err)

@@ -60,6 +60,8 @@ void slg_inference_place(const slg_inference *fit, const double *x, double *full
 void slg_inference_pick_matrix(slg_inference *fit);
 /* Builds the basis from the Hessian at the latest evaluation. */
 slg_status slg_inference_factor(slg_inference *fit, slg_error *err);
+/* The same from a variant of the request for that Hessian. */
+slg_status slg_inference_factor_gram(slg_inference *fit, const slg_gram *request, slg_error *err);
 /* Evaluates, factors, and finds the Newton step. */
 slg_status slg_inference_look(slg_inference *fit, slg_error *err);
 /* Whether that step proves that an optimum exists (solvers/gap.c says why). */

@@ -7,8 +7,7 @@
 
 #include <string.h>
 
-/* What any fit may spend on the search, in the units of slg_pass_cost: about a tenth of a second.
- */
+/* What even a brief fit can afford, in the units of slg_pass_cost: about a tenth of a second. */
 static const double ALLOWANCE = 1e10;
 static const double USUAL_HESSIANS = 10, MOST_HESSIANS = 100; /* of a search */
 static const double MOST_BYTES = 0x1p30;
@@ -67,6 +66,7 @@ typedef struct probe {
     slg_driver driver; /* its own, so that the fit stays where the solver left it */
     slg_inference fit;
     double budget; /* in Hessians */
+    bool suspect;  /* for more than its faint pairs */
     bool stopped;  /* by the caller */
 } probe;
 
@@ -75,7 +75,7 @@ static double affordable_hessians(const slg_objective *objective)
     const slg_gram request = slg_hessian_request(objective, SLG_F64);
     const double dim = (double)objective->dim;
     if (slg_inference_bytes(dim) > MOST_BYTES) return 0;
-    return fmax(ALLOWANCE, 2 * objective->work) /
+    return fmax(ALLOWANCE, objective->work) /
            (slg_gram_cost(objective, &request) + dim * dim * (dim + 1000));
 }
 
@@ -121,6 +121,23 @@ static void put_fastest_first(slg_inference *fit)
     }
 }
 
+static void weigh_clear_pairs(const void *context, size_t matrix, slg_range rows, double *d)
+{
+    slg_hessian_request(context, SLG_F64).weigh(context, matrix, rows, d);
+    for (size_t i = 0; i < rows.end - rows.begin; i++) d[i] = d[i] < FAINT ? 0 : d[i];
+}
+
+/* If a sample of the other pairs determines every coefficient, the faint ones hide no direction. */
+static slg_status clear_pairs_suffice(slg_inference *fit, bool *suffice, slg_error *err)
+{
+    slg_gram request = slg_hessian_request(fit->objective, SLG_F64);
+    request.weigh = weigh_clear_pairs;
+    request.sample = 1000 + 10 * (double)fit->objective->terms;
+    SLG_TRY(slg_inference_factor_gram(fit, &request, err));
+    *suffice = fit->lost == 0 && !fit->weak;
+    return SLG_OK;
+}
+
 static slg_status run_probe(probe *p, bool *marks, slg_error *err)
 {
     slg_objective *objective = &p->problem->objective;
@@ -129,6 +146,10 @@ static slg_status run_probe(probe *p, bool *marks, slg_error *err)
     slg_inference *fit = &p->fit;
     SLG_TRY(slg_driver_create(&p->driver, objective, &settings, err));
     SLG_TRY(slg_inference_create(fit, p->problem, 0, err));
+    bool cleared = false;
+    if (!p->suspect) SLG_TRY(clear_pairs_suffice(fit, &cleared, err));
+    if (cleared) return SLG_OK;
+
     fit->search = &p->driver.search;
     fit->search->outcome = solved->outcome;
     memcpy(fit->search->theta, solved->theta, objective->dim * sizeof *solved->theta);
@@ -141,24 +162,22 @@ static slg_status run_probe(probe *p, bool *marks, slg_error *err)
 }
 
 /* A search that runs out of its budget or of memory adds no marks. */
-static slg_status search_for_terms(slg_problem *problem, double hessians, bool *marks,
-                                   slg_error *err)
+static slg_status search_for_terms(probe *p, bool *marks, slg_error *err)
 {
-    slg_objective *objective = &problem->objective;
-    slg_search *search = &problem->driver.search;
+    slg_objective *objective = &p->problem->objective;
+    slg_search *search = &p->problem->driver.search;
     const slg_rows rows = objective->sweep.rows;
     const double passes = objective->passes, products = objective->products;
-    probe p = {.problem = problem, .budget = fmax(hessians, MOST_HESSIANS)};
-    const slg_status status = run_probe(&p, marks, err);
+    const slg_status status = run_probe(p, marks, err);
     objective->sweep.rows = rows;
-    slg_inference_free(&p.fit);
-    slg_driver_free(&p.driver);
+    slg_inference_free(&p->fit);
+    slg_driver_free(&p->driver);
     if (status != SLG_OK && status != SLG_ESTOPPED && status != SLG_ENOMEM) return status;
 
-    double stops = p.stopped;
+    double stops = p->stopped;
     SLG_TRY(slg_ranks_sum(slg_objective_ranks(objective), &stops, 1, err));
     if (stops > 0 && search->outcome != SLG_SEPARATION) search->outcome = SLG_INTERRUPTED;
-    search->evaluated = false;
+    search->evaluated = search->evaluated && objective->passes == passes;
     SLG_TRY(slg_search_evaluate(search, err));
     objective->passes = passes, objective->products = products; /* as the history has them */
     return SLG_OK;
@@ -183,12 +202,17 @@ static slg_status mark_diverging(slg_problem *problem, bool *marks, slg_error *e
         return SLG_OK;
     }
     SLG_TRY(slg_mark_separating_columns(objective, marks, err));
+
+    /* Better names are worth less than the verdict itself. */
+    const bool proven = search->outcome == SLG_SEPARATION || any_marked(objective, marks);
     const double hessians = affordable_hessians(objective);
-    if (hessians < USUAL_HESSIANS) return SLG_OK;
-    bool suspect = search->outcome == SLG_SEPARATION || search->outcome == SLG_STALLED ||
-                   any_marked(objective, marks);
-    if (!suspect) SLG_TRY(has_faint_pairs(objective, &suspect, err));
-    return suspect ? search_for_terms(problem, hessians, marks, err) : SLG_OK;
+    if (hessians < (proven ? USUAL_HESSIANS : 1)) return SLG_OK;
+    probe p = {.problem = problem,
+               .budget = fmax(hessians, MOST_HESSIANS),
+               .suspect = proven || search->outcome == SLG_STALLED};
+    bool faint = false;
+    if (!p.suspect) SLG_TRY(has_faint_pairs(objective, &faint, err));
+    return p.suspect || faint ? search_for_terms(&p, marks, err) : SLG_OK;
 }
 
 slg_status slg_check_separation(slg_problem *problem, slg_error *err)
