@@ -324,7 +324,7 @@ SLG_API slg_status slg_cross_validate(const slg_data *data, const slg_options *o
  *  "estimate", "std_error", "z", "p", "low", "high", "odds_ratio", "aliased" and "diverging"; NaN
  *  stands for no value. Also "classes", "reference_class", "covariance", "rows", "status",
  *  "converged", "iterations", "log_likelihood", "deviance", "null_deviance", "aic", "bic",
- *  "mcfadden_r2", "lr_statistic", "lr_df" and "lr_p". */
+ *  "mcfadden_r2", "lr_statistic", "lr_df", "lr_p" and, with "firth", "penalized_log_likelihood". */
 SLG_API slg_status slg_summary(const slg_data *data, const slg_options *options, slg_report **out,
                                slg_error *err);
 

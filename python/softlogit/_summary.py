@@ -48,6 +48,7 @@ class Summary:
     converged: bool
     iterations: int
     log_likelihood: float
+    penalized_log_likelihood: float  # under Firth's method
     deviance: float
     null_deviance: float
     aic: float
@@ -206,6 +207,7 @@ def _fit(
         reference_class=found.tolist()[int(report.number("reference_class"))],
         covariance=report["covariance"],
         missing=missing,
+        penalized_log_likelihood=report.number("penalized_log_likelihood"),
         status=report.text("status"),
         converged=bool(report.number("converged")),
         **fields,

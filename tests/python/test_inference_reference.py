@@ -60,7 +60,7 @@ def test_published_table(entry):
                 rtol=tolerance.get(f"{key}_rel", 0),
             )
     figures = vars(result) | {"null_log_likelihood": -result.null_deviance / 2}
-    for name in {"deviance", "null_deviance", "log_likelihood", "null_log_likelihood"} & set(entry):
+    for name in filter(lambda name: name.endswith(("deviance", "likelihood")), entry):
         assert figures[name] == pytest.approx(entry[name], abs=tolerance[f"{name}_abs"])
 
 

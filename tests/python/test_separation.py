@@ -116,12 +116,12 @@ def test_a_fit_that_leaps_to_probabilities_of_zero_still_finds_separation(column
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_fit_too_wide_for_a_hessian_names_the_columns_that_lack_a_class(classes):
     rng = np.random.default_rng(6)
-    y = np.arange(3000 * classes) % classes
+    y = np.arange(1500 * classes) % classes
     column = np.arange(len(y)) // classes
     values = rng.uniform(1, 2, len(y))
-    values[(y == 0) & np.isin(column, [7, 2000])] = 0
+    values[(y == 0) & np.isin(column, [7, 1200])] = 0
     X = sparse.csr_array((values, (np.arange(len(y)), column)))
-    assert named_by_fit(X, y, fit_intercept=False) == {"x8", "x2001"}
+    assert named_by_fit(X, y, fit_intercept=False, max_iter=5) == {"x8", "x1201"}
 
 
 def test_more_columns_than_rows_leave_nothing_to_estimate():
@@ -132,3 +132,8 @@ def test_more_columns_than_rows_leave_nothing_to_estimate():
     assert_array_equal(result.aliased, np.arange(31) >= 12)
     assert_array_equal(result.diverging, np.arange(31) < 12)
     assert len(named_by_fit(X, y)) == 31
+
+
+def test_a_table_too_large_for_memory_is_refused():
+    with pytest.raises(MemoryError, match="standard errors for 300001 coefficients"):
+        summary(sparse.eye_array(4, 300_000, format="csr"), [0, 1, 0, 1])
