@@ -1,6 +1,9 @@
 /* Fewer columns for sparse data. Empty ones go. Under an L2 penalty, the columns that occur in one
  * row and no other have coefficients in proportion to their values there, so one column that holds
- * the norm of those values stands for them all. Under L1, those too light to enter go as well. */
+ * the norm of those values stands for them all. Under L1, those too light to enter go as well.
+ *
+ * Where there is folding and many columns, the rest are numbered in the order of their first use.
+ * That packs the common ones into few cache lines, and keeps the rare ones near their rows. */
 #include "core/numbers.h"
 #include "core/parallel.h"
 #include "data/design.h"
@@ -8,6 +11,7 @@
 #include <math.h>
 
 static const uint32_t LONE = UINT32_MAX;
+enum { MANY_COLUMNS = 20000, NUMBERED = 3 };
 enum { HEAVY = UINT8_MAX }; /* the plan's least mass, in the units that `uses` first counts in */
 
 typedef struct compaction {
@@ -15,6 +19,8 @@ typedef struct compaction {
     size_t parts;
     uint8_t *uses;     /* parts x the user's columns: 0, 1, or 2 for more */
     uint32_t *feature; /* of each of the user's columns, or LONE */
+    uint32_t *met; /* or NULL; for each part from its first entry on, its columns by first use */
+    size_t met_count[SLG_MAX_THREADS];
     struct {
         size_t entries, rows; /* that are or have lone columns; then where each part's go */
     } lone[SLG_MAX_THREADS];
@@ -28,12 +34,19 @@ static slg_range rows_of(const compaction *c, size_t part)
 static void count_uses(void *context, size_t part, int worker)
 {
     (void)worker;
-    const compaction *c = context;
+    compaction *c = context;
     const slg_sparse X = c->design->by_row;
     uint8_t *uses = c->uses + part * c->design->data->cols;
+    uint32_t *met = c->met ? c->met + X.begin[rows_of(c, part).begin] : NULL;
+    size_t count = 0;
     for (size_t i = rows_of(c, part).begin, last = rows_of(c, part).end; i < last; i++)
-        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++)
-            uses[X.index[e]] += uses[X.index[e]] < 2;
+        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++) {
+            const uint32_t j = X.index[e], before = uses[j];
+            uses[j] = (uint8_t)(before + (before < 2));
+            if (met) met[count] = j;
+            count += before == 0;
+        }
+    c->met_count[part] = count;
 }
 
 /* Rounds each entry's mass up, so that no heavy column can seem light. */
@@ -149,6 +162,29 @@ static slg_status merge_uses(compaction *c, slg_arena *scratch, slg_error *err)
     return SLG_OK;
 }
 
+static void number(const compaction *c, size_t j)
+{
+    const uint32_t feature = c->feature[j] = (uint32_t)c->design->cols++;
+    c->design->sources[feature] = (slg_source){(uint32_t)j, feature, 1};
+    c->uses[j] = NUMBERED;
+}
+
+static void number_shared_columns(const compaction *c)
+{
+    slg_design *design = c->design;
+    design->cols = 0;
+    for (size_t j = 0; j < design->data->cols; j++) {
+        if (design->plan.fold && c->uses[j] == 1) c->feature[j] = LONE;
+        else if (c->uses[j] > 0 && !c->met) number(c, j);
+        else if (c->uses[j] > 0) c->uses[j] = 2;
+    }
+    for (size_t part = 0; c->met && part < c->parts; part++) {
+        const uint32_t *met = c->met + design->by_row.begin[rows_of(c, part).begin];
+        for (size_t at = 0; at < c->met_count[part]; at++)
+            if (c->uses[met[at]] == 2) number(c, met[at]);
+    }
+}
+
 static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err)
 {
     const size_t n = design->data->cols, entries = design->by_row.begin[design->rows];
@@ -156,6 +192,8 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
     compaction c = {.design = design, .parts = slg_min(threads, 1 + 8 * entries / (n + 1))};
     c.uses = SLG_TAKE(scratch, uint8_t, c.parts * n);
     c.feature = SLG_TAKE(scratch, uint32_t, n);
+    if (design->plan.fold && n >= MANY_COLUMNS && !slg_distributed(&design->plan.ranks))
+        c.met = SLG_TAKE(scratch, uint32_t, entries);
     SLG_TRY(slg_ranks_check(&design->plan.ranks, scratch, err));
     const bool weigh = design->plan.least_mass > 0;
     slg_parallel(threads, c.parts, weigh ? weigh_uses : count_uses, &c);
@@ -166,16 +204,9 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
     for (size_t j = 0; j < n; j++) design->source_count += c.uses[j] > 0;
     design->sources = SLG_TAKE(&design->arena, slg_source, design->source_count);
     SLG_TRY(slg_ranks_check(&design->plan.ranks, &design->arena, err));
-    size_t sources = 0;
-    for (size_t j = 0; j < n; j++) {
-        if (c.uses[j] == 0) continue;
-        const bool lone = design->plan.fold && c.uses[j] == 1;
-        c.feature[j] = lone ? LONE : (uint32_t)sources;
-        design->sources[sources] = (slg_source){(uint32_t)j, (uint32_t)sources, 1};
-        sources += !lone;
-    }
+    number_shared_columns(&c);
 
-    design->cols = sources;
+    size_t sources = design->cols;
     if (sources < design->source_count) slg_parallel(threads, c.parts, count_lone, &c);
     for (size_t part = 0; part < c.parts; part++) {
         const size_t part_entries = c.lone[part].entries, part_rows = c.lone[part].rows;

@@ -43,8 +43,9 @@ typedef struct slg_design {
     bool holds_float;         /* every rank that has rows can lend them as float32 */
 
     bool sparse;
-    slg_sparse by_row, by_column; /* x~; the columns only after slg_design_need_columns */
-    slg_source *sources;          /* NULL if the columns are the user's */
+    slg_sparse by_row,
+        by_column; /* x~, sorted unless folded; the columns only after slg_design_need_columns */
+    slg_source *sources; /* NULL if the columns are the user's */
     size_t source_count;
     slg_arena arena;
 } slg_design;

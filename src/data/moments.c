@@ -84,15 +84,22 @@ static slg_status choose_origin(survey *s, slg_arena *scratch, slg_error *err)
     return slg_ranks_sum(&design->plan.ranks, s->origin, design->cols, err);
 }
 
-static bool row_has(const slg_sparse *X, size_t i, size_t j)
+/* Marks the columns of the origin that some row lacks. Usually a few rows settle it. */
+static void find_gaps(const survey *s, double *gaps)
 {
-    size_t low = X->begin[i], high = X->end[i];
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (X->index[middle] < j) low = middle + 1;
-        else high = middle;
+    const slg_design *design = s->design;
+    const slg_sparse X = design->by_row;
+    double *streak = gaps, rows = 0;
+    for (size_t i = 0, unbroken = 1; i < design->rows && unbroken > 0; i++) {
+        if (weight_of(design, i) == 0) continue;
+        unbroken = 0;
+        for (size_t e = X.begin[i]; e < X.end[i]; e++)
+            if (s->origin[X.index[e]] != 0 && streak[X.index[e]] == rows)
+                streak[X.index[e]]++, unbroken++;
+        rows++;
     }
-    return low < X->end[i] && X->index[low] == j;
+    for (size_t j = 0; j < design->cols; j++)
+        if (s->origin[j] != 0) gaps[j] = streak[j] < rows;
 }
 
 /* Only a sparse column without zeros can be centred in place; any other has a mean of at most
@@ -101,11 +108,7 @@ static slg_status keep_full_columns(survey *s, slg_error *err)
 {
     slg_design *design = s->design;
     double *gaps = design->centre;
-    for (size_t j = 0; j < design->cols; j++) {
-        if (s->origin[j] == 0) continue;
-        for (size_t i = 0; i < design->rows && gaps[j] == 0; i++)
-            gaps[j] = weight_of(design, i) > 0 && !row_has(&design->by_row, i, j);
-    }
+    find_gaps(s, gaps);
     SLG_TRY(slg_ranks_sum(&design->plan.ranks, gaps, design->cols, err));
     bool any = false;
     for (size_t j = 0; j < design->cols; j++) {

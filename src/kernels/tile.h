@@ -19,7 +19,8 @@ typedef struct slg_panel {
     size_t lines, stride;
 } slg_panel;
 
-/* Compressed lines (rows, or columns): line i is entries begin[i]..end[i]-1, sorted by index. */
+/* Compressed lines (rows, or columns): line i is entries begin[i]..end[i]-1, with no index twice.
+ */
 typedef struct slg_sparse {
     size_t lines;
     size_t *begin, *end;

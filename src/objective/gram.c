@@ -165,7 +165,10 @@ static void add_sparse_rows(const job *j, const batch *b, double *scratch, doubl
         size_t count = 0;
         for (size_t e = X.begin[b->rows[r]]; e < X.end[b->rows[r]]; e++) {
             const int64_t place = j->place ? j->place[X.index[e]] : (int64_t)X.index[e];
-            if (place >= 0) at[count] = (uint32_t)place, x[count++] = X.value[e];
+            if (place < 0) continue;
+            size_t to = count++; /* in order, so that the products fall in the upper triangle */
+            for (; to > 0 && at[to - 1] > place; to--) at[to] = at[to - 1], x[to] = x[to - 1];
+            at[to] = (uint32_t)place, x[to] = X.value[e];
         }
         if (j->objective->intercept) at[count] = (uint32_t)j->order - 1, x[count++] = 1;
         for (size_t a = 0; a < count; a++) {

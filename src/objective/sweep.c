@@ -12,6 +12,7 @@ enum {
     STRETCH = 512,     /* rows that thinning takes or leaves together */
     FLOAT_ROWS = 2048, /* rows after which float32 sums move into double */
     SQUARED_COLUMNS = 2048,
+    ROW_ENTRIES = 4, /* sparse entries that take as long as the loss of a row */
 };
 
 /* Buffers are sized for double, and serve both precisions. Sums are 0 between passes. */
@@ -222,6 +223,23 @@ static void sparse_tile(const run *r, part *own, const slg_rows *rows, size_t fi
     if (r->pass->out) r->sparse->gradient(&X, r->pass->squared, z, own->G);
 }
 
+/* Sparse rows differ in length, so they are shared out by their entries. */
+static size_t first_row_of(const slg_sweep *sweep, size_t index)
+{
+    const size_t rows = sweep->visited, *begin = sweep->design->by_row.begin;
+    if (index == sweep->parts) return rows;
+    if (!sweep->design->sparse || sweep->thinning > 1)
+        return slg_part(rows, SLG_PAD, index, sweep->parts).begin;
+    const size_t share = (begin[rows] + ROW_ENTRIES * rows) / sweep->parts * index;
+    size_t low = 0, high = rows;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (begin[middle] + ROW_ENTRIES * middle < share) low = middle + 1;
+        else high = middle;
+    }
+    return low / SLG_PAD * SLG_PAD;
+}
+
 static void run_part(void *context, size_t index, int worker)
 {
     (void)worker;
@@ -231,7 +249,7 @@ static void run_part(void *context, size_t index, int worker)
     const slg_panel z = {own->z, sweep->q, score_stride(r->tile_rows)};
     slg_tally tally = {0};
     size_t undrained = 0;
-    for (slg_range todo = slg_part(sweep->visited, SLG_PAD, index, sweep->parts);
+    for (slg_range todo = {first_row_of(sweep, index), first_row_of(sweep, index + 1)};
          todo.begin < todo.end;) {
         const slg_range range = slg_sweep_next(sweep, &todo, r->tile_rows);
         const slg_rows rows = rows_of(sweep, range);

@@ -1,0 +1,144 @@
+/* Shapes that take `auto` down each of its routes. The optimum is where the gradient is 0. */
+#include "support/check.h"
+#include "support/fits.h"
+#include "support/synthetic.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double C = 0.05, TOL = 1e-12;
+
+static void add_row_gradient(const toy *t, size_t i, const slg_model *model, double *gradient)
+{
+    const size_t n = t->cols, q = toy_q(t);
+    const double *W = numbers_of(model, "coef"), *b = numbers_of(model, "intercept");
+    const double *x = t->X + i * n;
+    double e[8], total = q == 1;
+    for (size_t k = 0; k < q; k++) {
+        double z = b[k];
+        for (size_t j = 0; j < n; j++) z += W[k * n + j] * x[j];
+        total += e[k] = exp(z);
+    }
+    for (size_t k = 0; k < q; k++) {
+        const double r = e[k] / total - ((size_t)t->labels[i] == (q == 1 ? 1 : k));
+        for (size_t j = 0; j <= n; j++)
+            gradient[k * (n + 1) + j] += j == n ? r : r * x[j] + W[k * n + j] / (C * t->rows);
+    }
+}
+
+/* With curvature of at most L, f - f* >= |g|^2 / 2L. */
+static double least_gap(const toy *t, const slg_model *model)
+{
+    const size_t dim = toy_q(t) * (t->cols + 1);
+    double *gradient = calloc(dim, sizeof *gradient), squares = 0, L = 1 / C + t->rows / 2.0;
+    for (size_t i = 0; i < t->rows; i++) add_row_gradient(t, i, model, gradient);
+    for (size_t at = 0; at < t->rows * t->cols; at++) L += t->X[at] * t->X[at] / 2;
+    for (size_t at = 0; at < dim; at++) squares += gradient[at] * gradient[at];
+    free(gradient);
+    return squares / (2 * L) / t->rows / number_of(model, "objective");
+}
+
+static void check_fit(toy *t, storage kind, slg_type type, double most_passes)
+{
+    slg_data *data = toy_data(t, kind, type);
+    slg_model *model = fit_with(data, "C=%g tol=%g", C, TOL);
+    assert_true(ended_in(model, "converged"));
+    assert_near(least_gap(t, model), 0, TOL);
+    assert_in_range(number_of(model, "passes"), 1, most_passes);
+    slg_model_free(model);
+    slg_data_free(data);
+}
+
+static void wide_data_is_solved_in_its_row_space_and_then_only_judged(void **state)
+{
+    generator g = {1, 0};
+    for (size_t classes = 2; classes <= 3; classes++) {
+        toy t = make_toy(&g, 37, 2500, classes, 2);
+        for (size_t j = 0; j < t.cols; j++) t.X[36 * t.cols + j] = t.X[j]; /* a loss of rank */
+        for (storage kind = BY_ROW; kind < STORAGES; kind++)
+            check_fit(&t, kind, kind % 2 ? SLG_F32 : SLG_F64, 3);
+        free_toy(&t);
+    }
+}
+
+static void common_factors_save_most_of_the_diagonals_passes(void **state)
+{
+    generator g = {2, 0};
+    for (size_t classes = 2; classes <= 4; classes += 2) {
+        toy t = make_toy(&g, 450, 500, classes, 2);
+        for (size_t i = 0; i < t.rows; i++)
+            for (size_t factor = 0; factor < 20; factor++) {
+                const double score = (double)(1 + factor) * draw_normal(&g);
+                for (size_t j = factor; j < t.cols; j += 20) t.X[i * t.cols + j] += score;
+            }
+        slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
+        slg_model *plain = fit_with(data, "C=%g tol=%g preconditioner=diagonal", C, TOL);
+        slg_data_free(data);
+        check_fit(&t, classes == 2 ? BY_ROW : BY_COLUMN, SLG_F64, number_of(plain, "passes") / 3);
+        slg_model_free(plain);
+        free_toy(&t);
+    }
+}
+
+static void many_sparse_columns_come_back_in_the_users_order(void **state)
+{
+    generator g = {3, 0};
+    toy t = make_toy(&g, 40, 21000, 3, 2);
+    for (size_t at = 0; at < t.rows * t.cols; at++)
+        if (at % t.cols == 7) t.X[at] += 1000; /* a full column, which is centred */
+        else if (draw_uniform(&g) > 0.01) t.X[at] = 0;
+    check_fit(&t, SPARSE_ROWS, SLG_F64, 200);
+    free_toy(&t);
+}
+
+/* Here the tiles of double are taller than those of float32. */
+static void gathered_tiles_fit_their_buffers_in_both_precisions(void **state)
+{
+    generator g = {4, 0};
+    toy t = make_toy(&g, 700, 100, 6, 2);
+    check_fit(&t, STRIDED, SLG_F64, 80);
+    free_toy(&t);
+}
+
+static void tall_data_starts_from_a_subsample(void **state)
+{
+    generator g = {5, 0};
+    toy t = make_toy(&g, 70000, 4, 2, 2);
+    check_fit(&t, BY_COLUMN, SLG_F64, 7);
+    free_toy(&t);
+}
+
+static void a_start_far_worse_than_none_still_converges(void **state)
+{
+    generator g = {6, 0};
+    toy t = make_toy(&g, 300, 10, 3, 2);
+    for (size_t at = 0; at < t.rows * t.cols; at++) t.X[at] *= -1e-4;
+    slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
+    slg_model *start = fit_with(data, "C=1e12");
+    slg_data_free(data);
+    for (size_t at = 0; at < t.rows * t.cols; at++) t.X[at] *= -1e4;
+    data = toy_data(&t, BY_ROW, SLG_F64);
+
+    const char *const solvers[] = {"auto", "lbfgs", "newton-cg", "newton-cholesky"};
+    for (size_t s = 0; s < sizeof solvers / sizeof *solvers; s++) {
+        slg_model *model = fit_from(start, data, "C=%g tol=%g solver=%s", C, TOL, solvers[s]);
+        assert_true(ended_in(model, "converged"));
+        assert_near(least_gap(&t, model), 0, TOL);
+        slg_model_free(model);
+    }
+    slg_model_free(start);
+    slg_data_free(data);
+    free_toy(&t);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(wide_data_is_solved_in_its_row_space_and_then_only_judged),
+        cmocka_unit_test(common_factors_save_most_of_the_diagonals_passes),
+        cmocka_unit_test(many_sparse_columns_come_back_in_the_users_order),
+        cmocka_unit_test(gathered_tiles_fit_their_buffers_in_both_precisions),
+        cmocka_unit_test(tall_data_starts_from_a_subsample),
+        cmocka_unit_test(a_start_far_worse_than_none_still_converges)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
