@@ -14,3 +14,4 @@ foreach(source IN LISTS programs)
   target_link_libraries(bench_${name} PRIVATE $<TARGET_NAME_IF_EXISTS:softlogit_io_static>
                         $<TARGET_NAME_IF_EXISTS:softlogit_mpi_static> slg_bench_machine)
 endforeach()
+target_link_options(bench_scaling PRIVATE LINKER:--wrap=slg_parallel,--wrap=slg_sum_chunks)
