@@ -24,11 +24,11 @@ BLOCK_ROWS = 5000
 COLUMNS = 50
 
 
-def csv_block(digits: int) -> str:
+def csv_block(form: str) -> str:
     rng = np.random.default_rng(0)
     X = rng.standard_normal((BLOCK_ROWS, COLUMNS))
     labels = X[:, 0] + rng.logistic(size=BLOCK_ROWS) > 0
-    rows = (",".join(f"{x:.{digits}g}" for x in row) for row in X)
+    rows = (",".join(format(x, form) for x in row) for row in X)
     return "".join(f"{row},{label:d}\n" for row, label in zip(rows, labels, strict=True))
 
 
@@ -49,8 +49,9 @@ def libsvm_block() -> str:
 HEADER = ",".join(f"f{j}" for j in range(COLUMNS)) + ",label\n"
 CSV_PEERS = {"pandas": pd.read_csv, "polars": pl.read_csv}
 FILES: dict[str, tuple[str, Callable[[], str], float, dict[str, Callable[[str], object]]]] = {
-    "short.csv": (HEADER, lambda: csv_block(6), 500e6, CSV_PEERS),
-    "full.csv": (HEADER, lambda: csv_block(17), 500e6, CSV_PEERS),
+    "short.csv": (HEADER, lambda: csv_block(".6g"), 500e6, CSV_PEERS),
+    "full.csv": (HEADER, lambda: csv_block(".17g"), 500e6, CSV_PEERS),
+    "savetxt.csv": (HEADER, lambda: csv_block(".18e"), 500e6, CSV_PEERS),
     "text.svm": ("", libsvm_block, 200e6, {"scikit-learn": load_svmlight_file}),
 }
 

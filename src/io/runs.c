@@ -8,7 +8,7 @@
 
 #define AVX2 __attribute__((target("avx2,fma,bmi,popcnt")))
 
-enum { WIDTH = 32, LONGEST = 23, BATCH = 64 };
+enum { WIDTH = 32, LONGEST = 23, BATCH = 64, EXPONENT = sizeof "e+00" - 1 };
 
 bool slg_runs_available(void)
 {
@@ -62,6 +62,7 @@ AVX2 static void index_window(slg_runs *runs, const char *at, const slg_cursor *
  * would hold more waiting instructions than the processor can look past. */
 typedef struct batch {
     uint8_t digits[BATCH], decimals[BATCH], has_mark[BATCH];
+    uint16_t ends[BATCH];  /* of the digits, before any exponent */
     double scales[BATCH];  /* a power of ten, with the sign of the number */
     __m128i groups[BATCH]; /* the digits as four integers of eight each; the first is 0 */
     double values[BATCH];
@@ -79,23 +80,32 @@ AVX2 static size_t measure(batch *b, const char *start, const char *window, cons
     for (size_t i = 0; i < count; start = window + ends[i++] + 1) {
         const char *end = window + ends[i];
         const bool negative = *start == '-';
+        int exponent = 0;
+        if ((end[-EXPONENT] | 0x20) == 'e' && end - start > EXPONENT) {
+            end -= EXPONENT;
+            const int sign = (end[1] == '+') - (end[1] == '-');
+            if (!sign || !slg_is_digit(end[2]) || !slg_is_digit(end[3])) return i;
+            exponent = sign * (10 * (end[2] - '0') + end[3] - '0');
+        }
         const size_t length = end - start - negative;
         if (length - 1 >= LONGEST) return i;
         const uint32_t marks = find(load(end - WIDTH), mark) >> (WIDTH - length);
         const size_t has_mark = marks != 0, decimals = (length - 1 - _tzcnt_u32(marks)) & -has_mark;
+        if (decimals - exponent >= LONGEST) return i;
+        b->ends[i] = end - window;
         b->has_mark[i] = has_mark;
         b->digits[i] = length - has_mark;
         b->decimals[i] = decimals;
-        b->scales[i] = signs[negative] * powers[decimals];
+        b->scales[i] = signs[negative] * powers[decimals - exponent];
     }
     return count;
 }
 
 /* A cell is right-aligned in a vector, and its whole part moved up over the decimal mark. */
-AVX2 static size_t group_digits(batch *b, const char *window, const uint16_t *ends, size_t count)
+AVX2 static size_t group_digits(batch *b, const char *window, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *text = window + ends[i] - WIDTH;
+        const char *text = window + b->ends[i] - WIDTH;
         const __m256i joined =
             _mm256_blendv_epi8(load(text - b->has_mark[i]), load(text), last_bytes(b->decimals[i]));
         const __m256i ones =
@@ -161,8 +171,8 @@ AVX2 size_t slg_read_run(slg_runs *runs, slg_cursor *cursor, double *values, siz
     if (memchr(at, '\n', window + final - at)) return 0;
     ends[count - 1] -= window[final] == '\n' && window[final - 1] == '\r';
     batch b;
-    const size_t done = divide(
-        &b, group_digits(&b, window, ends, measure(&b, at, window, ends, count, runs->decimal)));
+    const size_t done =
+        divide(&b, group_digits(&b, window, measure(&b, at, window, ends, count, runs->decimal)));
     ends[count - 1] = final;
     if (done == 0) return 0;
 

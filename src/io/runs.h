@@ -20,8 +20,9 @@ typedef struct slg_runs {
 /* Whether the engine, and so this processor, uses AVX2. */
 bool slg_runs_available(void);
 
-/* Reads up to `count` cells of one record, each with a sign, digits and a decimal mark at most, and
- * returns how many. Sets `last` if the record ended. The separator must not be a space. */
+/* Reads up to `count` cells of one record, each with a sign, digits, a decimal mark and an exponent
+ * such as e-05 at most, and returns how many. Sets `last` if the record ended. The separator must
+ * not be a space. */
 size_t slg_read_run(slg_runs *runs, slg_cursor *cursor, double *values, size_t count, bool *last);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "io/number.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { ROWS = 3000, COLS = 70 };
@@ -33,7 +34,10 @@ static void add_number(slg_buffer *text)
     else if (kind < 4) /* halfway between two doubles, and to either side */
         slg_buffer_print(text, "%ld.%s", (1L << 52) + lrand48(),
                          (const char *[]){"5", "49999", "500001"}[lrand48() % 3]);
-    else if (kind < 30) slg_buffer_print(text, "%.17g", drand48() * 200 - 100);
+    else if (kind < 20)
+        slg_buffer_print(text, kind % 2 ? "%.*e" : "%.*E", (int)(lrand48() % 22),
+                         ldexp(drand48() - 0.5, (int)(lrand48() % 160) - 80));
+    else if (kind < 40) slg_buffer_print(text, "%.17g", drand48() * 200 - 100);
     else {
         slg_buffer_add(text, "-", kind % 2);
         add_digits(text, 1 + lrand48() % 11);
@@ -71,8 +75,8 @@ static void numbers_are_correctly_rounded(void **state)
 
 static void what_only_resembles_a_number_is_refused_deep_in_a_file(void **state)
 {
-    const char *cells[] = {"1.2.3", "-",     ".",   "--1", "1-", "+-1", "1e",
-                           "0x10",  "1e999", "inf", "1:",  "1/", "1 2"};
+    const char *cells[] = {"1e+0x", "1e*01", "-e+01", "1.5ee01", "1.2.3", "-",  ".",  "--1", "1-",
+                           "+-1",   "1e",    "0x10",  "1e999",   "inf",   "1:", "1/", "1 2"};
     for (size_t i = 0; i < sizeof cells / sizeof *cells; i++) {
         slg_buffer text = {0}, message = {0};
         for (int line = 1; line < 400; line++)
