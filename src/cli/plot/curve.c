@@ -36,8 +36,7 @@ int cli_plot_sigmoid(cli_job *job)
     double p[STEPS + 1];
     cli_check(slg_apply(SLG_SIGMOID, slg_vector(t, SLG_F64, STEPS + 1), p, &cli_error));
     cli_label_axes(&figure, "t (log-odds)", "σ(t) (probability)");
-    cli_send(&figure,
-             "set yrange [-0.03:1.03]\nset ytics 0.25\nset key at -9.8, 0.93 left top");
+    cli_send(&figure, "set yrange [-0.03:1.03]\nset ytics 0.25\nset key at -9.8, 0.93 left top");
     cli_layer(&figure, "%s with lines %s title 'σ(t) = 1 / (1 + exp(−t))'",
               curve_block(&figure, t, p, 1), cli_line_style(0));
     cli_figure_end(&figure);
