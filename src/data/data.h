@@ -3,6 +3,7 @@
 #define SLG_DATA_DATA_H
 
 #include "core/arena.h"
+#include "core/parallel.h"
 #include "kernels/gather.h"
 
 enum { SLG_FIELDS = SLG_CLASSES + 1 };
@@ -43,6 +44,9 @@ slg_status slg_data_sparse_rows(const slg_data *data, int threads, slg_arena *ar
 /* The same entries with lines and indices exchanged; `width` is the range of the indices. */
 slg_status slg_sparse_transpose(const slg_sparse *X, size_t width, int threads, slg_arena *arena,
                                 slg_sparse *transposed, slg_error *err);
+
+/* As slg_part, for lines that take time in proportion to their entries. */
+slg_range slg_sparse_part(const slg_sparse *X, size_t grain, size_t part, size_t parts);
 
 /* For when a pass over dense data has met NaN or overflowed: SLG_EINVAL naming the first value
  * that is not finite or is beyond `limit`, or SLG_OK if there is none. */

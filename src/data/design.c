@@ -133,13 +133,11 @@ slg_status slg_design_create(slg_design *design, const slg_data *data, slg_desig
 
 void slg_design_release(slg_design *design) { slg_arena_free(&design->arena); }
 
-slg_status slg_design_need_columns(slg_design *design, slg_error *err)
+slg_status slg_design_transpose(slg_design *design, slg_error *err)
 {
     if (!design->sparse || design->by_column.index) return SLG_OK;
-    const slg_status status =
-        slg_sparse_transpose(&design->by_row, design->cols, design->plan.threads, &design->arena,
-                             &design->by_column, err);
-    return slg_ranks_agree(&design->plan.ranks, status, err);
+    return slg_sparse_transpose(&design->by_row, design->cols, design->plan.threads, &design->arena,
+                                &design->by_column, err);
 }
 
 bool slg_design_lends(const slg_design *design, slg_type precision)

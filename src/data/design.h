@@ -44,7 +44,7 @@ typedef struct slg_design {
 
     bool sparse;
     slg_sparse by_row,
-        by_column; /* x~, sorted unless folded; the columns only after slg_design_need_columns */
+        by_column;       /* x~, sorted unless folded; the columns only after slg_design_transpose */
     slg_source *sources; /* NULL if the columns are the user's */
     size_t source_count;
     slg_arena arena;
@@ -54,7 +54,8 @@ typedef struct slg_design {
 slg_status slg_design_create(slg_design *design, const slg_data *data, slg_design_plan plan,
                              slg_error *err);
 void slg_design_release(slg_design *design);
-slg_status slg_design_need_columns(slg_design *design, slg_error *err);
+/* Makes by_column of sparse data, unless that is done. It may fail on this rank alone. */
+slg_status slg_design_transpose(slg_design *design, slg_error *err);
 
 static inline size_t slg_design_source_count(const slg_design *design)
 {

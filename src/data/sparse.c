@@ -33,6 +33,28 @@ static void take_entries(slg_sparse *X, slg_arena *arena)
     X->value = SLG_TAKE(arena, double, X->begin[X->lines]);
 }
 
+/* ---- Sharing lines out ---- */
+
+static size_t first_line_of(const slg_sparse *X, size_t grain, size_t part, size_t parts)
+{
+    enum { LINE = 4 }; /* the time of a line itself, in entries */
+    if (part == parts) return X->lines;
+    const size_t share = (X->begin[X->lines] + LINE * X->lines) / parts * part;
+    size_t low = 0, high = X->lines;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (X->begin[middle] + LINE * middle < share) low = middle + 1;
+        else high = middle;
+    }
+    return low / grain * grain;
+}
+
+slg_range slg_sparse_part(const slg_sparse *X, size_t grain, size_t part, size_t parts)
+{
+    return (slg_range){first_line_of(X, grain, part, parts),
+                       first_line_of(X, grain, part + 1, parts)};
+}
+
 /* ---- Putting a line in order ---- */
 
 static void swap_entries(uint32_t *index, double *value, size_t a, size_t b)

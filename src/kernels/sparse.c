@@ -131,4 +131,33 @@ static void gradient(const slg_sparse_tile *tile, bool squared, slg_panel R, voi
     else one_gradient(tile, false, R.values, G);
 }
 
-const slg_sparse_table SLG_TABLE(sparse) = {width, scores, gradient};
+static void keep(const slg_sparse_tile *tile, slg_panel R, void *kept)
+{
+    real *out = (real *)kept + tile->first * R.lines;
+    for (size_t k = 0; k < R.lines; k++)
+        for (size_t i = 0; i < tile->rows; i++)
+            out[i * R.lines + k] = ((const real *)R.values)[k * R.stride + i];
+}
+
+SPECIALISED void sum_columns(const slg_sparse_tile *tile, bool squared, size_t q, const real *R,
+                             double factor, double *restrict out)
+{
+    const slg_sparse X = *tile->X;
+    for (size_t j = tile->first; j < tile->first + tile->rows; j++) {
+        double *restrict sums = out + j * q;
+        for (size_t k = 0; k < q; k++) sums[k] = 0;
+        for (size_t e = X.begin[j]; e < X.end[j]; e++) {
+            const double x = factor * (squared ? X.value[e] * X.value[e] : X.value[e]);
+            for (size_t k = 0; k < q; k++) sums[k] += x * R[X.index[e] * q + k];
+        }
+    }
+}
+
+static void column_sums(const slg_sparse_tile *tile, bool squared, size_t q, const void *kept,
+                        double factor, double *out)
+{
+    if (q == 1) sum_columns(tile, squared, 1, kept, factor, out);
+    else sum_columns(tile, squared, q, kept, factor, out);
+}
+
+const slg_sparse_table SLG_TABLE(sparse) = {width, scores, gradient, keep, column_sums};

@@ -17,6 +17,13 @@ typedef struct slg_sparse_table {
     void (*scores)(const slg_sparse_tile *tile, const void *W, slg_panel S);
     /* G_jk += sum_i x_ij R_ki, or with x_ij^2 */
     void (*gradient)(const slg_sparse_tile *tile, bool squared, slg_panel R, void *G);
+
+    /* The gradient in two steps, for threads that share out the columns. The first copies a tile's
+     * R into `kept`, which has q numbers a row. */
+    void (*keep)(const slg_sparse_tile *tile, slg_panel R, void *kept);
+    /* For a tile of columns: out_jk <- factor sum_i x_ij kept_ik, or with x_ij^2. */
+    void (*column_sums)(const slg_sparse_tile *tile, bool squared, size_t q, const void *kept,
+                        double factor, double *out);
 } slg_sparse_table;
 
 SLG_KERNEL_FAMILY(slg_sparse_table, sparse)

@@ -312,7 +312,9 @@ static size_t part_count(const job *j, size_t threads, bool joint)
     size_t parts = 1;
     while (count * parts < 4 * threads && count * parts % threads != 0) parts++;
     const double sums = (double)(j->gram->count * j->order * j->order);
-    return slg_min(parts, 2 + (size_t)((j->objective->design->all_entries / 4 + 1e7) / (sums + 1)));
+    const double rows = j->sampled ? j->gram->sample : (double)j->objective->sweep.visited;
+    const double affordable = (j->objective->design->all_entries / 8 + 4e6) / (sums + 1);
+    return slg_min(parts, 2 + (size_t)fmin(affordable, rows / (2 * BATCH)));
 }
 
 static slg_status draw_rates(job *j, int threads, slg_error *err)

@@ -12,7 +12,7 @@ enum {
     STRETCH = 512,     /* rows that thinning takes or leaves together */
     FLOAT_ROWS = 2048, /* rows after which float32 sums move into double */
     SQUARED_COLUMNS = 2048,
-    ROW_ENTRIES = 4, /* sparse entries that take as long as the loss of a row */
+    COLUMN_TASKS = 8, /* a part; common columns are faster an entry than rare ones */
 };
 
 /* Buffers are sized for double, and serve both precisions. Sums are 0 between passes. */
@@ -53,7 +53,7 @@ static size_t tile_rows(const slg_sweep *sweep, slg_type precision)
 
 static size_t score_stride(size_t rows) { return rows + SLG_PAD; }
 
-slg_status slg_sweep_create(slg_sweep *sweep, const slg_design *design, slg_rows rows, size_t q,
+slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows, size_t q,
                             bool intercept, slg_error *err)
 {
     *sweep = (slg_sweep){.design = design,
@@ -66,11 +66,12 @@ slg_status slg_sweep_create(slg_sweep *sweep, const slg_design *design, slg_rows
     const size_t n = design->cols;
     const size_t tall = slg_max(tile_rows(sweep, SLG_F32), tile_rows(sweep, SLG_F64));
     const size_t entries = design->sparse ? design->by_row.begin[design->rows] : design->rows * n;
+    const size_t threads = slg_threads_for(
+        design->plan.threads, (double)(q + 4) * 4 * (double)(entries + 20 * design->rows));
     /* A part must have more to do than to hand in its sum. */
-    sweep->parts =
-        slg_min(slg_threads_for(design->plan.threads,
-                                (double)(q + 4) * 4 * (double)(entries + 20 * design->rows)),
-                1 + (design->sparse ? entries / (n + 1) : design->rows / SLG_PAD));
+    const bool by_column = design->sparse && threads > 2 + entries / (4 * n + 1);
+    sweep->parts = slg_min(threads, 1 + design->rows / SLG_PAD);
+    if (design->sparse && !by_column) sweep->parts = slg_min(threads, 1 + entries / (n + 1));
     sweep->line_stride = slg_round_up(n, SLG_PAD) | SLG_PAD;
     const size_t size =
         design->sparse ? n * (q == 1 ? 1 : slg_round_up(q, SLG_PAD)) : q * sweep->line_stride;
@@ -81,17 +82,20 @@ slg_status slg_sweep_create(slg_sweep *sweep, const slg_design *design, slg_rows
     if (slg_distributed(&design->plan.ranks))
         sweep->message =
             SLG_TAKE(arena, double, (n + 1) * q + 2 + 2 * (size_t)design->plan.ranks.size);
+    if (by_column) sweep->kept = SLG_TAKE(arena, double, design->rows *q);
     sweep->part = SLG_TAKE(arena, part, sweep->parts);
     for (size_t p = 0; sweep->part && p < sweep->parts; p++) {
         part *own = &sweep->part[p];
         own->z = SLG_TAKE(arena, double, q *score_stride(tall));
-        own->G = SLG_TAKE(arena, double, size);
+        own->G = SLG_TAKE(arena, double, by_column ? 0 : size);
         own->intercept_sums = SLG_TAKE(arena, double, q);
         if (design->sparse) continue;
         own->total = SLG_TAKE(arena, double, size);
         own->tile = SLG_TAKE(arena, double, slg_tile_room(tall, n));
     }
-    return slg_ranks_check(&design->plan.ranks, arena, err);
+    slg_status status = slg_arena_check(arena, err);
+    if (status == SLG_OK && by_column) status = slg_design_transpose(design, err);
+    return slg_ranks_agree(&design->plan.ranks, status, err);
 }
 
 void slg_sweep_free(slg_sweep *sweep) { slg_arena_free(&sweep->arena); }
@@ -100,6 +104,7 @@ slg_status slg_sweep_thin(slg_sweep *sweep, size_t thinning, slg_error *err)
 {
     const size_t rows = sweep->design->rows, period = STRETCH * thinning;
     sweep->thinning = thinning;
+    if (sweep->kept && thinning > 1) memset(sweep->kept, 0, rows * sweep->q * sizeof(double));
     sweep->visited = rows / period * STRETCH + slg_min(STRETCH, rows % period);
     sweep->all_visited = (double)sweep->visited;
     return slg_ranks_sum(&sweep->design->plan.ranks, &sweep->all_visited, 1, err);
@@ -220,24 +225,15 @@ static void sparse_tile(const run *r, part *own, const slg_rows *rows, size_t fi
     const slg_sparse_tile X = {&r->sweep->design->by_row, first, rows->count};
     if (r->pass->theta) r->sparse->scores(&X, r->W, z);
     r->pass->visit(r->loss, rows, z, tally);
-    if (r->pass->out) r->sparse->gradient(&X, r->pass->squared, z, own->G);
+    if (r->pass->out && r->sweep->kept) r->sparse->keep(&X, z, r->sweep->kept);
+    else if (r->pass->out) r->sparse->gradient(&X, r->pass->squared, z, own->G);
 }
 
-/* Sparse rows differ in length, so they are shared out by their entries. */
-static size_t first_row_of(const slg_sweep *sweep, size_t index)
+static slg_range visited_by(const slg_sweep *sweep, size_t index)
 {
-    const size_t rows = sweep->visited, *begin = sweep->design->by_row.begin;
-    if (index == sweep->parts) return rows;
-    if (!sweep->design->sparse || sweep->thinning > 1)
-        return slg_part(rows, SLG_PAD, index, sweep->parts).begin;
-    const size_t share = (begin[rows] + ROW_ENTRIES * rows) / sweep->parts * index;
-    size_t low = 0, high = rows;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (begin[middle] + ROW_ENTRIES * middle < share) low = middle + 1;
-        else high = middle;
-    }
-    return low / SLG_PAD * SLG_PAD;
+    return sweep->design->sparse && sweep->thinning == 1
+               ? slg_sparse_part(&sweep->design->by_row, SLG_PAD, index, sweep->parts)
+               : slg_part(sweep->visited, SLG_PAD, index, sweep->parts);
 }
 
 static void run_part(void *context, size_t index, int worker)
@@ -249,8 +245,7 @@ static void run_part(void *context, size_t index, int worker)
     const slg_panel z = {own->z, sweep->q, score_stride(r->tile_rows)};
     slg_tally tally = {0};
     size_t undrained = 0;
-    for (slg_range todo = {first_row_of(sweep, index), first_row_of(sweep, index + 1)};
-         todo.begin < todo.end;) {
+    for (slg_range todo = visited_by(sweep, index); todo.begin < todo.end;) {
         const slg_range range = slg_sweep_next(sweep, &todo, r->tile_rows);
         const slg_rows rows = rows_of(sweep, range);
         if (r->pass->theta) r->loss->fill(rows.count, sweep->intercepts, z);
@@ -306,7 +301,20 @@ static double collect_sparse(const void *context, slg_range features)
     return 0;
 }
 
-static void collect(const run *r)
+static void collect_columns(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const run *r = context;
+    const slg_sweep *sweep = r->sweep;
+    const slg_range columns =
+        slg_sparse_part(&sweep->design->by_column, 1, index, COLUMN_TASKS * sweep->parts);
+    const slg_sparse_tile X = {&sweep->design->by_column, columns.begin,
+                               columns.end - columns.begin};
+    r->sparse->column_sums(&X, r->pass->squared, sweep->q, sweep->kept, 1 / sweep->all_visited,
+                           r->pass->out);
+}
+
+static void collect(run *r)
 {
     slg_sweep *sweep = r->sweep;
     const size_t n = sweep->design->cols, q = sweep->q;
@@ -318,8 +326,11 @@ static void collect(const run *r)
         }
         if (sweep->intercept) r->pass->out[n * q + k] = sweep->intercepts[k] / sweep->all_visited;
     }
-    slg_sum_chunks(sweep->design->plan.threads, n, q * sweep->parts,
-                   sweep->design->sparse ? collect_sparse : collect_dense, r);
+    if (sweep->kept)
+        slg_parallel((int)sweep->parts, COLUMN_TASKS * sweep->parts, collect_columns, r);
+    else
+        slg_sum_chunks(sweep->design->plan.threads, n, q * sweep->parts,
+                       sweep->design->sparse ? collect_sparse : collect_dense, r);
 }
 
 /* NaN wins, unlike in fmax. */

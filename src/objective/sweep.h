@@ -3,7 +3,8 @@
  *     z <- X~ theta,   r <- visit(z),   out += X~' r
  *
  * so that X crosses the memory bus once. Each part of the rows has its own sum; the sums are added
- * in a fixed order, and then over the ranks in one message. */
+ * in a fixed order, and then over the ranks in one message. Where those sums would outweigh sparse
+ * data, r is kept instead, and the parts then share out the columns. */
 #ifndef SLG_OBJECTIVE_SWEEP_H
 #define SLG_OBJECTIVE_SWEEP_H
 
@@ -38,13 +39,13 @@ typedef struct slg_sweep {
 
     size_t parts, line_stride;
     struct slg_sweep_part *part;
-    void *W;
+    void *W, *kept; /* `kept` is NULL unless the columns are shared out */
     double *intercepts, *message;
     slg_arena arena;
 } slg_sweep;
 
 /* `sweep` must be freed even if this fails. */
-slg_status slg_sweep_create(slg_sweep *sweep, const slg_design *design, slg_rows rows, size_t q,
+slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows, size_t q,
                             bool intercept, slg_error *err);
 void slg_sweep_free(slg_sweep *sweep);
 slg_status slg_sweep_thin(slg_sweep *sweep, size_t thinning, slg_error *err);

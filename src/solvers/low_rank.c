@@ -111,7 +111,7 @@ static slg_status find_factors(const slg_preconditioner *M, slg_sweep *sweep, sl
                                slg_error *err)
 {
     const slg_objective *objective = M->objective;
-    const slg_design *design = objective->design;
+    slg_design *design = objective->design;
     slg_low_rank *model = M->low_rank;
     const size_t r = model->rank, terms = design->cols + 1;
     double *V = SLG_TAKE(scratch, double, terms *r), *Y = model->L;

@@ -27,7 +27,8 @@ slg_status slg_quadratic_create(slg_quadratic *model, slg_search *search, slg_er
     slg_held_matrix_create(&model->matrix, search, &model->arena);
     SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), &model->arena, err));
     if (slg_distributed(slg_objective_ranks(objective))) return SLG_OK;
-    return slg_design_need_columns(objective->design, err);
+    return slg_ranks_agree(slg_objective_ranks(objective),
+                           slg_design_transpose(objective->design, err), err);
 }
 
 void slg_quadratic_free(slg_quadratic *model)

@@ -139,7 +139,7 @@ slg_status slg_row_space_create(slg_row_space *space, const slg_objective *wide,
     space->U = SLG_TAKE(&space->arena, double, m * space->stride);
     space->pivots = SLG_TAKE(&space->arena, int32_t, m);
     SLG_TRY(slg_arena_check(&space->arena, err));
-    SLG_TRY(slg_design_need_columns(wide->design, err));
+    SLG_TRY(slg_design_transpose(wide->design, err));
     for (size_t j = 0; j < n; j++) space->root[j] = 1 / sqrt(wide->penalty.l2[j]);
 
     slg_arena scratch = {0};

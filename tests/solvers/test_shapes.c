@@ -91,6 +91,23 @@ static void many_sparse_columns_come_back_in_the_users_order(void **state)
     free_toy(&t);
 }
 
+static void many_threads_share_out_sparse_columns_to_the_same_optimum(void **state)
+{
+    generator g = {7, 0};
+    for (size_t classes = 2; classes <= 7; classes += 5) {
+        toy t = make_toy(&g, 2500, 1500, classes, 2);
+        for (size_t at = 0; at < t.rows * t.cols; at++)
+            if (draw_uniform(&g) > 0.02) t.X[at] = 0;
+        slg_data *data = toy_data(&t, SPARSE_ROWS, SLG_F64);
+        slg_model *model = fit_with(data, "C=%g tol=%g threads=16", C, TOL);
+        assert_true(ended_in(model, "converged"));
+        assert_near(least_gap(&t, model), 0, TOL);
+        slg_model_free(model);
+        slg_data_free(data);
+        free_toy(&t);
+    }
+}
+
 /* Here the tiles of double are taller than those of float32. */
 static void gathered_tiles_fit_their_buffers_in_both_precisions(void **state)
 {
@@ -137,6 +154,7 @@ int main(void)
         cmocka_unit_test(wide_data_is_solved_in_its_row_space_and_then_only_judged),
         cmocka_unit_test(common_factors_save_most_of_the_diagonals_passes),
         cmocka_unit_test(many_sparse_columns_come_back_in_the_users_order),
+        cmocka_unit_test(many_threads_share_out_sparse_columns_to_the_same_optimum),
         cmocka_unit_test(gathered_tiles_fit_their_buffers_in_both_precisions),
         cmocka_unit_test(tall_data_starts_from_a_subsample),
         cmocka_unit_test(a_start_far_worse_than_none_still_converges)};
