@@ -1,8 +1,11 @@
 #include "solvers/cholesky.h"
 
+#include "core/numbers.h"
+#include "core/parallel.h"
 #include "core/random.h"
 #include "kernels/vector.h"
 
+#include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -66,40 +69,100 @@ static double inverse_norm(const slg_cholesky *c)
     return growth;
 }
 
-/* Copies the upper triangle into the lower, or back, in squares that stay in cache. */
-static void mirror(double *A, size_t n, bool save)
+/* ---- Factoring, in bands of rows that threads share ---- */
+
+enum { BAND = 96 };
+
+typedef struct factoring {
+    const slg_cholesky *c;
+    size_t done; /* the rows of the band that was last factored start here */
+    double jitter;
+    bool again;
+} factoring;
+
+static slg_range band_of(const factoring *f, size_t first, size_t task)
 {
-    enum { SIDE = 16 };
-    for (size_t i0 = 0; i0 < n; i0 += SIDE)
-        for (size_t j = i0 + 1; j < n; j++)
-            for (size_t i = i0; i < i0 + SIDE && i < j; i++) {
-                if (save) A[j * n + i] = A[i * n + j];
-                else A[i * n + j] = A[j * n + i];
-            }
+    const size_t begin = first + task * BAND;
+    return (slg_range){begin, slg_min(begin + BAND, f->c->order)};
 }
 
-static bool try_factor(double *A, size_t n, double jitter)
+/* Scales the upper triangle and keeps a copy in the lower, or fetches it back for another try. It
+ * goes in squares that stay in cache. */
+static void prepare_band(void *context, size_t task, int worker)
 {
-    for (size_t i = 0; i < n; i++) A[i * n + i] = 1 + jitter;
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (lapack_int)n, A, (lapack_int)n) != 0)
-        return false;
+    (void)worker;
+    enum { SIDE = 16 };
+    const factoring *f = context;
+    const size_t n = f->c->order;
+    const slg_range rows = band_of(f, 0, task);
+    double *A = f->c->matrix;
+    const double *unit = f->c->unit;
+    for (size_t i0 = rows.begin; i0 < rows.end; i0 += SIDE)
+        for (size_t j = i0 + 1; j < n; j++)
+            for (size_t i = i0; i < i0 + SIDE && i < j; i++) {
+                if (!f->again) A[j * n + i] = A[i * n + j] * (unit[i] * unit[j]);
+                A[i * n + j] = A[j * n + i];
+            }
+    for (size_t i = rows.begin; i < rows.end; i++) A[i * n + i] = 1 + f->jitter;
+}
+
+/* With the band's diagonal block U_11 factored: U_12 = U_11^-T A_12, a block of columns a task. */
+static void solve_band(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const factoring *f = context;
+    const size_t n = f->c->order;
+    const slg_range cols = band_of(f, f->done + BAND, task);
+    double *band = f->c->matrix + f->done * n;
+    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, BAND,
+                (int)(cols.end - cols.begin), 1, band + f->done, (int)n, band + cols.begin, (int)n);
+}
+
+/* A_22 -= U_12' U_12, a band of rows a task. */
+static void update_band(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const factoring *f = context;
+    const size_t n = f->c->order;
+    const slg_range rows = band_of(f, f->done + BAND, task);
+    const double *U = f->c->matrix + f->done * n;
+    double *A = f->c->matrix + rows.begin * n;
+    const int height = (int)(rows.end - rows.begin);
+    cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, height, BAND, -1, U + rows.begin, (int)n, 1,
+                A + rows.begin, (int)n);
+    if (rows.end < n)
+        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, height, (int)(n - rows.end), BAND, -1,
+                    U + rows.begin, (int)n, U + rows.end, (int)n, 1, A + rows.end, (int)n);
+}
+
+/* The bands depend on the order alone, so the bits are the same for any number of threads. */
+static bool try_factor(factoring *f, int threads)
+{
+    const size_t n = f->c->order;
+    double *A = f->c->matrix;
+    slg_parallel(threads, slg_ceil_div(n, BAND), prepare_band, f);
+    for (f->done = 0; f->done < n; f->done += BAND) {
+        const size_t left = n - f->done, size = left <= 3 * (size_t)BAND ? left : BAND;
+        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (lapack_int)size, A + f->done * (n + 1),
+                                (lapack_int)n) != 0)
+            return false;
+        if (size == left) break;
+        slg_parallel(threads, slg_ceil_div(left - BAND, BAND), solve_band, f);
+        slg_parallel(threads, slg_ceil_div(left - BAND, BAND), update_band, f);
+    }
     return isfinite(A[n * n - 1]); /* LAPACK lets NaN through, and it all ends up here */
 }
 
-void slg_cholesky_factor(slg_cholesky *c, slg_type precision)
+void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads)
 {
     const size_t n = c->order;
-    double *A = c->matrix;
+    const double *A = c->matrix;
     if (n == 0) return;
     for (size_t i = 0; i < n; i++) c->unit[i] = A[i * n + i] > 1e-300 ? 1 / sqrt(A[i * n + i]) : 1;
-    for (size_t i = 0; i < n; i++)
-        for (size_t j = i + 1; j < n; j++) A[i * n + j] *= c->unit[i] * c->unit[j];
-    mirror(A, n, true);
-
-    double jitter = precision == SLG_F32 ? 1e-6 : 1e-14;
-    while (!try_factor(A, n, jitter) && jitter < 1e12) {
-        jitter *= 30;
-        mirror(A, n, false);
+    factoring f = {.c = c, .jitter = precision == SLG_F32 ? 1e-6 : 1e-14};
+    while (!try_factor(&f, n > 3 * (size_t)BAND ? threads : 1) && f.jitter < 1e12) {
+        f.jitter *= 30;
+        f.again = true;
     }
-    c->blurred = !(jitter * inverse_norm(c) < 0.05);
+    c->blurred = !(f.jitter * inverse_norm(c) < 0.05);
 }

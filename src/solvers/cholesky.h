@@ -18,7 +18,7 @@ typedef struct slg_cholesky {
 slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order);
 
 /* `precision` is that in which the matrix was summed. */
-void slg_cholesky_factor(slg_cholesky *c, slg_type precision);
+void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads);
 /* x <- matrix^-1 x, for x with this stride. One caller at a time. */
 void slg_cholesky_solve(const slg_cholesky *c, double *x, size_t stride);
 /* The upper triangle of matrix^-1. */

@@ -86,7 +86,7 @@ static void factor_product(size_t terms, const double *V, const double *W, slg_c
 {
     const size_t r = R->order;
     multiply(true, r, r, terms, V, W, R->matrix);
-    slg_cholesky_factor(R, precision);
+    slg_cholesky_factor(R, precision, 1);
 }
 
 /* V <- V diag(unit) R^-1, which has orthonormal columns if R is the factor of V' V. */
@@ -199,7 +199,7 @@ static void build_class(void *context, size_t k, int worker)
     slg_cholesky *inner = &model->inner[k];
     const double mean_curvature = fmax(inner->matrix[0], 1e-100);
     for (size_t a = 0; a < r; a++) inner->matrix[a * (r + 1)] += LEAST_REMAINDER * mean_curvature;
-    slg_cholesky_factor(inner, b->M->precision);
+    slg_cholesky_factor(inner, b->M->precision, 1);
     slg_cholesky_invert(inner, A);
 
     for (size_t first = 0; first < objective->terms; first += BLOCK) {
@@ -213,7 +213,7 @@ static void build_class(void *context, size_t k, int worker)
                     A, (int)r);
     }
     memcpy(inner->matrix, A, r * r * sizeof *A);
-    slg_cholesky_factor(inner, SLG_F64);
+    slg_cholesky_factor(inner, SLG_F64, 1);
 }
 
 double slg_low_rank_cost(const slg_objective *objective)

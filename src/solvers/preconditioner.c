@@ -33,7 +33,7 @@ double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level)
     if (level < SLG_LEVEL_BLOCKS) return level * 1.5 * slg_pass_cost(objective);
     const slg_gram request = request_for(M, level);
     const double factors = level == SLG_LEVEL_EXACT || objective->q == 1
-                               ? 2 * factor_cost((double)objective->dim) /* on one thread */
+                               ? 1.5 * factor_cost((double)objective->dim) /* partly serial */
                                : (double)objective->q * factor_cost((double)objective->terms);
     return slg_gram_cost(objective, &request) + factors;
 }
@@ -125,7 +125,7 @@ static void factor_block(void *context, size_t k, int worker)
     for (size_t j = 0; j < n; j++)
         block->matrix[j * n + j] =
             fmax(block->matrix[j * n + j], least) + M->objective->penalty.l2[j];
-    slg_cholesky_factor(block, M->precision);
+    slg_cholesky_factor(block, M->precision, M->objective->threads);
 }
 
 /* The loss is flat along each term's sum over the classes, and the search never goes that way. So
@@ -154,7 +154,7 @@ static slg_status build_factors(slg_preconditioner *M, slg_error *err)
         SLG_TRY(take_factors(M, 1, objective->dim, err));
         SLG_TRY(slg_hessian_compute(objective, &request, M->factors->matrix, err));
         pin_class_sums(objective, M->factors->matrix, M->factors->unit);
-        slg_cholesky_factor(M->factors, M->precision);
+        slg_cholesky_factor(M->factors, M->precision, M->objective->threads);
     } else {
         SLG_TRY(take_factors(M, objective->q, objective->terms, err));
         SLG_TRY(slg_gram_compute(objective, &request, M->factors->matrix, err));
