@@ -66,7 +66,7 @@ for name in softlogit softlogit_io softlogit_mpi; do
     library=$libraries/lib$name.so
     readelf -d "$library" | grep -q "soname: \[lib$name\.so\.[0-9]*\]" || fail "$name has no soname"
     nm -D --defined-only "$library" | awk '{print $3}' | sort >exported
-    tr '\n' ' ' <"$prefix/include/$name.h" | grep -oE 'SLG_API [a-z][^(;]*\(' |
+    tr '\n' ' ' <"$prefix/include/$name.h" | grep -oE 'SLG_API [A-Za-z][^(;]*\(' |
         grep -oE 'slg_[a-z_0-9]+\($' | tr -d '(' | sort >declared
     diff declared exported || fail "$name does not export just what its header declares"
     ! nm -g --defined-only "$libraries/lib$name.a" | grep ' [TDBR] ' | grep -v ' slg_' ||
