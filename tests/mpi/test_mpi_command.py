@@ -66,7 +66,8 @@ def test_a_bad_line_on_one_rank_ends_all_and_is_named(folder):
         print("1 2:oops", file=file)
     done = run(2, "fit", folder / "rows.svm")
     assert (done.returncode, done.stdout) == (1, "")
-    assert "line 301" in done.stderr
+    assert "rank 1: " in done.stderr
+    assert "oops" in done.stderr
 
 
 def test_a_solver_that_cannot_be_distributed_says_so(folder):
