@@ -1,10 +1,9 @@
 """Compare a 100-point L1 or elastic-net path with glmnet's, in time and in accuracy.
 
-    python bench/path.py DATA.npz C L1_RATIO [--keep FILE.npz]
+    python bench/path.py fashion|wordnet|dna
 
-DATA holds `y` and either `X` or the `data`, `indices`, `indptr` and `shape` of a CSR matrix. The
-points fall evenly in log C, from where the first coefficient enters up to C. Both programs run at
-their default tolerance. It needs R with glmnet, whose answer is kept in FILE for the next run.
+The points fall evenly in log C, from where the first coefficient enters. Both programs run at their
+default tolerance. It needs R with glmnet, and the data packages that bench/peers/run installs.
 """
 
 import argparse
@@ -17,12 +16,14 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from peers.sources import Data, against_rest, divided, fashion, glosses, r_data
 from scipy.special import logsumexp
 
 import softlogit
 
 Floats = NDArray[np.float64]
 POINTS = 100
+RUNS = 3  # of softlogit; the best counts
 
 # R times its own call, so that starting it and reading the data are left out.
 GLMNET = """
@@ -43,11 +44,24 @@ writeBin(c(seconds, entries$i - 1, entries$j - 1, entries$x), "answer")
 """
 
 
-def read(file: Path) -> tuple[Any, NDArray[np.int64]]:
-    z = np.load(file)
-    if "X" in z:
-        return z["X"], z["y"]
-    return sp.csr_matrix((z["data"], z["indices"], z["indptr"]), tuple(z["shape"])), z["y"]
+def clothes() -> Data:
+    return against_rest(divided(fashion("train"), 255), 0, 2, 4, 6)
+
+
+def nouns() -> Data:
+    return against_rest(glosses("noun", "verb", "adj", "adv", ngram_range=(1, 2)), *range(3, 29))
+
+
+def splices() -> Data:
+    return r_data("mlbench", "DNA", "Class")
+
+
+# The data, the last C, and l1_ratio.
+PROBLEMS = {
+    "fashion": (clothes, 0.05, 1.0),
+    "wordnet": (nouns, 1.0, 1.0),
+    "dna": (splices, 1.0, 0.5),
+}
 
 
 def first_entry(X: Any, y: NDArray[np.int64], l1_ratio: float) -> float:
@@ -92,33 +106,21 @@ def glmnet_objectives(X: Any, y: NDArray[np.int64], Cs: Floats, ratio: float) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("C", type=float)
-    parser.add_argument("l1_ratio", type=float)
-    parser.add_argument("--keep", type=Path)
-    parser.add_argument("--runs", type=int, default=3, help="of softlogit; the best counts")
-    args = parser.parse_args()
-    X, y = read(args.data)
-    Cs = np.geomspace(first_entry(X, y, args.l1_ratio), args.C, POINTS)
-
-    if args.keep and args.keep.exists():
-        peer = dict(np.load(args.keep))
-    else:
-        peer = glmnet_objectives(X, y, Cs, args.l1_ratio)
-        if args.keep:
-            np.savez(args.keep, **peer)
+    parser.add_argument("problem", choices=PROBLEMS)
+    build, last_C, ratio = PROBLEMS[parser.parse_args().problem]
+    X, y = build()
+    Cs = np.geomspace(first_entry(X, y, ratio), last_C, POINTS)
+    peer = glmnet_objectives(X, y, Cs, ratio)
     print(f"C from {Cs[0]:.3g} to {Cs[-1]:.3g}; glmnet {peer['seconds']:.3f} s", flush=True)
-    if args.runs == 0:
-        return
 
     seconds = np.inf
-    for _ in range(args.runs):
+    for _ in range(RUNS):
         start = time.perf_counter()
-        path = softlogit.path(X, y, Cs=Cs, l1_ratio=args.l1_ratio)
+        path = softlogit.path(X, y, Cs=Cs, l1_ratio=ratio)
         seconds = min(seconds, time.perf_counter() - start)
     fits = zip(path.coef, path.intercept, Cs, strict=True)
-    ours = np.array([objective(X, y, W, b, C, args.l1_ratio) for W, b, C in fits])
-    best = softlogit.path(X, y, Cs=Cs, l1_ratio=args.l1_ratio, tol=1e-11).objective
+    ours = np.array([objective(X, y, W, b, C, ratio) for W, b, C in fits])
+    best = softlogit.path(X, y, Cs=Cs, l1_ratio=ratio, tol=1e-11).objective
     print(f"softlogit {seconds:.3f} s, {peer['seconds'] / seconds:.1f} times as fast")
     for name, objectives in (("glmnet", peer["objectives"]), ("softlogit", ours)):
         gaps = objectives / best - 1
