@@ -295,11 +295,10 @@ static void plan_scratch(job *j, bool joint)
     const size_t per_double = sizeof(double) / slg_real_size(j->gram->precision);
     j->stride = slg_round_up(width, SLG_PAD) | SLG_PAD;
     j->sum_room = (joint ? j->gram->count : j->order) * j->stride / per_double;
-    j->tile_room = slg_round_up(
-        slg_tile_room(joint ? JOINT_ROWS : BATCH + BATCH / 4, j->order) / per_double, SLG_PAD);
+    const size_t rows = slg_min(joint ? JOINT_ROWS : BATCH + BATCH / 4, j->objective->design->rows);
+    j->tile_room = slg_round_up(slg_tile_room(rows, j->order) / per_double, SLG_PAD);
     j->panel_room = j->gram->count * (JOINT_ROWS + SLG_PAD);
-    j->room =
-        j->sum_room + j->tile_room + (joint ? j->panel_room + slg_tile_room(JOINT_ROWS, width) : 0);
+    j->room = j->sum_room + j->tile_room + (joint ? j->panel_room + slg_tile_room(rows, width) : 0);
     if (j->objective->design->sparse) j->room = 2 * j->order;
     j->room = slg_round_up(j->room, SLG_PAD);
 }

@@ -91,7 +91,7 @@ slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows,
         own->intercept_sums = SLG_TAKE(arena, double, q);
         if (design->sparse) continue;
         own->total = SLG_TAKE(arena, double, size);
-        own->tile = SLG_TAKE(arena, double, slg_tile_room(tall, n));
+        own->tile = SLG_TAKE(arena, double, slg_tile_room(slg_min(tall, design->rows), n));
     }
     slg_status status = slg_arena_check(arena, err);
     if (status == SLG_OK && by_column) status = slg_design_transpose(design, err);

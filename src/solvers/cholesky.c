@@ -69,6 +69,17 @@ static double inverse_norm(const slg_cholesky *c)
     return growth;
 }
 
+/* With a unit diagonal, the other eigenvalues multiply to less than e, so the least is above the
+ * determinant over e. That settles small matrices with no solve. */
+static bool is_blurred(const slg_cholesky *c, double jitter)
+{
+    const double least_allowed = 20 * jitter;
+    double least = 1 / M_E;
+    for (size_t i = 0; i < c->order && least > least_allowed; i++)
+        least *= c->matrix[i * (c->order + 1)] * c->matrix[i * (c->order + 1)];
+    return !(least > least_allowed || inverse_norm(c) * least_allowed < 1);
+}
+
 /* ---- Factoring, in bands of rows that threads share ---- */
 
 enum { BAND = 96 };
@@ -164,5 +175,5 @@ void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads)
         f.jitter *= 30;
         f.again = true;
     }
-    c->blurred = !(f.jitter * inverse_norm(c) < 0.05);
+    c->blurred = is_blurred(c, f.jitter);
 }
