@@ -172,7 +172,7 @@ def compare_epochs(task: Task, solver: str, limits: argparse.Namespace) -> str:
 
 LARGE = ("fashion", "fashion-binary", "tall", "many-class")
 NARROW = ("fashion-binary", "tall", "letter")
-PARTS = {
+PARTS: dict[str, tuple[Callable[..., str], dict[str, tuple[str, ...]]]] = {
     "time": (compare_time, {"lbfgs": LARGE, "newton-cg": LARGE, "newton-cholesky": NARROW}),
     "epoch": (compare_epoch, dict.fromkeys(("sag", "saga", "sgd"), ("fashion", "tall", "words"))),
     "epochs": (compare_epochs, dict.fromkeys(("sag", "saga"), ("fashion", *NARROW, "words"))),
