@@ -6,7 +6,8 @@ typedef struct fold {
     const slg_cv *cv;
     size_t number, first; /* `first` is the place of its first score */
     slg_data train, test;
-    void *made; /* by the caller */
+    bool made; /* by the caller, who knows it by `handle` */
+    void *handle;
     slg_scheme scheme;
     slg_trail trail;
     slg_arena arena;
@@ -30,7 +31,8 @@ static slg_status make_data(fold *f, slg_error *err)
     if (cv->callbacks.make) {
         const slg_data *train = NULL, *test = NULL;
         SLG_TRY(cv->callbacks.make(cv->callbacks.context, train_rows, test_rows, &train, &test,
-                                   &f->made, err));
+                                   &f->handle, err));
+        f->made = true;
         if (!train || !test) return slg_fail(err, SLG_EINVAL, "make gave no data");
         f->train = *train;
         f->test = *test;
@@ -109,7 +111,7 @@ slg_status slg_cv_try_path(void *context, slg_turn *turn, slg_error *err)
     slg_error cause = {""};
     const slg_status status = try_path(&f, turn, &cause);
     slg_scheme_free(&f.scheme);
-    if (f.made && cv->callbacks.release) cv->callbacks.release(cv->callbacks.context, f.made);
+    if (f.made && cv->callbacks.release) cv->callbacks.release(cv->callbacks.context, f.handle);
     slg_arena_free(&f.arena);
     if (status == SLG_EINVAL)
         return slg_fail(err, status, "in fold %zu: %s", f.number, cause.message);

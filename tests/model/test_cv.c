@@ -20,7 +20,8 @@ static double number(const slg_model *model, const char *name)
     return slg_report_number(slg_model_report(model), name);
 }
 
-static slg_status try_validate(const slg_data *data, const char *settings, const slg_folds *folds, slg_model **model)
+static slg_status try_validate(const slg_data *data, const char *settings, const slg_folds *folds,
+                               slg_model **model)
 {
     slg_options *options = options_from(settings);
     const slg_status status = slg_cross_validate(data, options, folds, model, &error);
@@ -72,7 +73,8 @@ static slg_model *fit_at(const slg_data *data, slg_options *options, double C, d
     return model;
 }
 
-static double lone_score(const slg_data *data, slg_options *options, int fold, double C, double l1_ratio, const char *scoring)
+static double lone_score(const slg_data *data, slg_options *options, int fold, double C,
+                         double l1_ratio, const char *scoring)
 {
     slg_data *train = side_of(data, fold, false), *test = side_of(data, fold, true);
     slg_model *model = fit_at(train, options, C, l1_ratio);
@@ -95,7 +97,8 @@ static void check_scores(const slg_data *data, const char *settings, const char 
     assert_ok(slg_options_set(options, "scoring", scoring, &error));
     assert_ok(slg_options_set_array(options, "Cs", slg_vector(Cs, SLG_F64, 3), &error));
     assert_ok(slg_options_set_array(options, "l1_ratios", slg_vector(ratios, SLG_F64, 2), &error));
-    assert_ok(slg_options_set_array(options, "fold_ids", slg_vector(ids, SLG_F64, slg_data_rows(data)), &error));
+    assert_ok(slg_options_set_array(options, "fold_ids",
+                                    slg_vector(ids, SLG_F64, slg_data_rows(data)), &error));
     slg_model *model = NULL;
     assert_ok(slg_cross_validate(data, options, NULL, &model, &error));
 
@@ -109,9 +112,11 @@ static void check_scores(const slg_data *data, const char *settings, const char 
             mean += score / FOLDS, squares += score * score / FOLDS;
         }
         assert_near(slg_at(entry(model, "cv_mean"), c / 3, c % 3), mean, 1e-7);
-        assert_near(slg_at(entry(model, "cv_std_error"), c / 3, c % 3), sqrt((squares - mean * mean) / (FOLDS - 1)), 1e-7);
+        assert_near(slg_at(entry(model, "cv_std_error"), c / 3, c % 3),
+                    sqrt((squares - mean * mean) / (FOLDS - 1)), 1e-7);
         best = fmax(best, sign * mean);
-        if (Cs[c % 3] == number(model, "C") && ratios[c / 3] == number(model, "l1_ratio")) chosen = sign * mean;
+        if (Cs[c % 3] == number(model, "C") && ratios[c / 3] == number(model, "l1_ratio"))
+            chosen = sign * mean;
     }
     assert_near(chosen, best, 1e-12);
     slg_model *alone = fit_at(data, options, number(model, "C"), number(model, "l1_ratio"));
@@ -123,7 +128,8 @@ static void check_scores(const slg_data *data, const char *settings, const char 
 
 static void scores_are_those_of_lone_fits(void **state)
 {
-    static const char *const schemes[] = {"threads=3", "threads=3 multi_class=ovr", "threads=1 multi_class=ovo keep_paths=true"};
+    static const char *const schemes[] = {"threads=3", "threads=3 multi_class=ovr",
+                                          "threads=1 multi_class=ovo keep_paths=true"};
     static const char *const scorings[] = {"log_loss", "accuracy", "roc_auc"};
     generator g = {1, 0};
     double weights[ROWS];
@@ -148,8 +154,9 @@ typedef struct spy {
     atomic_int held;
 } spy;
 
-static slg_status note_fold(void *context, slg_array train_rows, slg_array test_rows, const slg_data **train,
-                            const slg_data **test, void **fold, slg_error *err)
+static slg_status note_fold(void *context, slg_array train_rows, slg_array test_rows,
+                            const slg_data **train, const slg_data **test, void **fold,
+                            slg_error *err)
 {
     spy *s = context;
     for (int64_t i = 0; i < test_rows.rows; i++)
@@ -166,7 +173,8 @@ static void check_deal(const char *settings, const int *expected)
     static const int32_t y[] = {1, 1, 0, 1, 0, 0, 1, 2, 2, 2, 1};
     static const double x[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
     spy s = {.data = labelled(slg_vector(x, SLG_F64, 11), y)};
-    slg_model_free(validate(s.data, settings, &(slg_folds){.make = note_fold, .release = release_fold, .context = &s}));
+    slg_model_free(validate(
+        s.data, settings, &(slg_folds){.make = note_fold, .release = release_fold, .context = &s}));
     for (int i = 0; i < 11; i++)
         for (int j = 0; j < i; j++)
             assert_int_equal(s.fold_of_row[i] == s.fold_of_row[j], expected[i] == expected[j]);
@@ -177,17 +185,22 @@ static void check_deal(const char *settings, const int *expected)
 static void folds_are_those_of_scikit_learn(void **state)
 {
     check_deal("Cs=1 folds=3 shuffle=false", (int[]){0, 0, 0, 1, 1, 2, 1, 0, 1, 2, 2});
-    check_deal("Cs=1 folds=3 shuffle=false stratify=false", (int[]){0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2});
-    check_deal("Cs=1 folds=3 random_state=42", (int[]){STRAT});
-    check_deal("Cs=1 folds=3 random_state=42 stratify=false", (int[]){PLAIN});
+    check_deal("Cs=1 folds=3 shuffle=false stratify=false",
+               (int[]){0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2});
+    check_deal("Cs=1 folds=3 random_state=42", (int[]){0, 2, 1, 1, 2, 0, 0, 0, 1, 2, 1});
+    check_deal("Cs=1 folds=3 random_state=42 stratify=false",
+               (int[]){0, 1, 1, 2, 1, 0, 2, 2, 1, 0, 0});
 }
 
 static void folds_that_lack_a_class_score_zero_and_warn(void **state)
 {
     slg_data *data = iris_data();
-    slg_model *model = validate(data, "Cs=1 folds=3 shuffle=false stratify=false scoring=accuracy", NULL);
-    for (int fold = 0; fold < 3; fold++) assert_near(slg_at(entry(model, "cv_scores"), fold, 0), 0, 0);
-    assert_non_null(strstr(slg_report_text(slg_model_report(model), "warnings"), "classes 0, 1, 2"));
+    slg_model *model =
+        validate(data, "Cs=1 folds=3 shuffle=false stratify=false scoring=accuracy", NULL);
+    for (int fold = 0; fold < 3; fold++)
+        assert_near(slg_at(entry(model, "cv_scores"), fold, 0), 0, 0);
+    assert_non_null(
+        strstr(slg_report_text(slg_model_report(model), "warnings"), "classes 0, 1, 2"));
     slg_model_free(model);
 
     model = validate(data, "Cs=1 folds=3 shuffle=false scoring=accuracy", NULL);
@@ -221,7 +234,8 @@ static int dictate_scores(void *context, slg_report *results)
 static double chosen_C(const char *settings, double scores[2][4])
 {
     slg_data *data = iris_data();
-    slg_model *model = validate(data, settings, &(slg_folds){.rescore = dictate_scores, .context = scores});
+    slg_model *model =
+        validate(data, settings, &(slg_folds){.rescore = dictate_scores, .context = scores});
     const double C = number(model, "C");
     slg_model_free(model);
     slg_data_free(data);
@@ -249,7 +263,8 @@ static void chosen_values_of_C_bracket_the_best_in_any_units(void **state)
             slg_model *model = validate(data, l1 ? "penalty=l1" : "", NULL);
             const slg_array Cs = entry(model, "Cs");
             assert_int_equal(Cs.rows, 10);
-            assert_true(slg_at(Cs, 0, 0) < number(model, "C") && number(model, "C") < slg_at(Cs, 9, 0));
+            assert_true(slg_at(Cs, 0, 0) < number(model, "C") &&
+                        number(model, "C") < slg_at(Cs, 9, 0));
             assert_null(slg_report_text(slg_model_report(model), "warnings"));
             slg_model_free(model);
         }
@@ -266,12 +281,16 @@ static void what_cannot_be_done_is_refused(void **state)
     slg_model *model = NULL;
     const int64_t rows[] = {0, 50, 150};
     const slg_array good = slg_vector(rows, SLG_I64, 2), bad = slg_vector(rows, SLG_I64, 3);
-    assert_fails(try_validate(data, "", &(slg_folds){.count = 1, .train_rows = &good, .test_rows = &bad}, &model), SLG_EINVAL, "row 150");
+    assert_fails(try_validate(data, "",
+                              &(slg_folds){.count = 1, .train_rows = &good, .test_rows = &bad},
+                              &model),
+                 SLG_EINVAL, "row 150");
     assert_fails(try_validate(data, "folds=151", NULL, &model), SLG_EINVAL, "150 rows");
     assert_fails(try_validate(data, "fold_ids=0,1", NULL, &model), SLG_EOPTION, "2 values");
     assert_fails(try_validate(data, "penalty=none", NULL, &model), SLG_EOPTION, "none");
     assert_fails(try_validate(data, "penalty=l1 l1_ratios=0.5", NULL, &model), SLG_EOPTION, "0.5");
-    assert_fails(try_validate(data, "folds=150 Cs=1 scoring=roc_auc", NULL, &model), SLG_EINVAL, "no fold");
+    assert_fails(try_validate(data, "folds=150 Cs=1 scoring=roc_auc", NULL, &model), SLG_EINVAL,
+                 "no fold");
     slg_options *options = options_from("threads=1");
     slg_options_set_progress(options, stop, NULL);
     assert_fails(slg_cross_validate(data, options, NULL, &model, &error), SLG_ESTOPPED, "stopped");
