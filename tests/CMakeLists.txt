@@ -21,6 +21,7 @@ endfunction()
 foreach(folder core kernels data objective solvers model)
   slg_add_tests(${folder})
 endforeach()
+target_link_options(test_model_allocation PRIVATE "LINKER:--wrap=malloc,--wrap=calloc")
 
 # The tests of the optional parts bring their own rules.
 foreach(folder io cli mpi fortran host)

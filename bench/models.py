@@ -1,0 +1,101 @@
+"""Times cross-validation, one-vs-rest and one-vs-one beside scikit-learn's.
+
+    python bench/models.py cv|ovr|ovo DATA.npz [--peers SOLVER[/THREADS]...] [--shuffle]
+
+DATA holds the arrays `X` and `y`. Both sides run at their default tolerance; a peer is one of
+scikit-learn's solvers, perhaps with a limit on its BLAS threads, or with `/jobs` for a process to
+each core. `gap` is how far the objective lies above that of a tight fit, relatively.
+"""
+
+import argparse
+import itertools
+import statistics
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import linear_model, model_selection, multiclass
+from threadpoolctl import threadpool_limits
+
+import softlogit
+
+Array = NDArray[Any]
+
+
+def timed(call: Callable[[], Any], budget: float = 3) -> tuple[Any, float]:
+    """The result, and the median seconds of as many calls as begin within the budget."""
+    times: list[float] = []
+    while sum(times) < budget:
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return result, statistics.median(times)
+
+
+def binary_problems(scheme: str, y: Array) -> Iterator[tuple[Array, Array]]:
+    """The rows of each line of the model, and which rows are positive."""
+    if scheme == "ovr":
+        yield from ((np.full(len(y), True), y == k) for k in np.unique(y))
+    else:
+        yield from (((y == a) | (y == b), y == b) for a, b in itertools.combinations(np.unique(y), 2))
+
+
+def objective(scheme: str, model: Any, X: Array, y: Array) -> float:
+    """The sum over the binary problems, at C = 1."""
+    parts = getattr(model, "estimators_", [model])
+    coef = np.vstack([part.coef_ for part in parts])
+    scores = coef @ X.T + np.concatenate([part.intercept_ for part in parts])[:, None]
+    problems = zip(scores, binary_problems(scheme, y), strict=True)
+    loss = sum(np.logaddexp(0, np.where(up, -z, z)[rows]).sum() for z, (rows, up) in problems)
+    return float(loss + (coef**2).sum() / 2)
+
+
+def entrant(task: str, folds: Any, solver: str | None, jobs: int | None) -> Any:
+    """Ours, if there is no solver."""
+    if task == "cv":
+        shared = {"Cs": 10, "cv": folds, "scoring": "accuracy", "use_legacy_attributes": False}
+        if solver is None:
+            return softlogit.LogisticRegressionCV(**shared)
+        return linear_model.LogisticRegressionCV(solver=solver, n_jobs=jobs, **shared)
+    if solver is None:
+        return softlogit.LogisticRegression(multi_class=task)
+    wrapper = multiclass.OneVsRestClassifier if task == "ovr" else multiclass.OneVsOneClassifier
+    return wrapper(linear_model.LogisticRegression(solver=solver), n_jobs=jobs)
+
+
+def judge(task: str, X: Array, y: Array) -> Callable[[Any], str]:
+    if task == "cv":
+        return lambda m: f"held-out accuracy {m.scores_.mean(axis=0).max():.5f} at C {m.C_:.3g}"
+    tight = softlogit.LogisticRegression(multi_class=task, tol=1e-10).fit(X, y)
+    least = objective(task, tight, X, y)
+    return lambda model: f"gap {objective(task, model, X, y) / least - 1:.1e}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=["cv", "ovr", "ovo"])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--peers", nargs="*", default=["lbfgs", "newton-cg", "newton-cholesky"])
+    parser.add_argument("--shuffle", action="store_true", help="shuffle the rows into the folds")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")  # scikit-learn's lbfgs seldom converges
+    with np.load(arguments.data) as arrays:
+        X, y = arrays["X"], arrays["y"]
+    folds = model_selection.StratifiedKFold(5, shuffle=True, random_state=0) if arguments.shuffle else 5
+    verdict, own = judge(arguments.task, X, y), None
+
+    for name in ["softlogit", *arguments.peers]:
+        solver, _, how = name.partition("/")
+        estimator = entrant(arguments.task, folds, solver if own else None, -1 if how == "jobs" else None)
+        with threadpool_limits(int(how) if how.isdigit() else None):
+            model, seconds = timed(lambda estimator=estimator: estimator.fit(X, y))  # type: ignore[misc]
+        own = own or seconds
+        print(f"{name:22}{seconds:9.3f} s{seconds / own:8.1f}x   {verdict(model)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
