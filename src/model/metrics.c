@@ -20,10 +20,22 @@ typedef struct trial {
     size_t *class_of; /* each of those, as one of the K */
     int32_t *labels, *predicted;
     double *weights, total_weight;
-    double *log_p; /* rows x K */
+    double *log_p;  /* rows x K */
+    double *masses; /* rows x K for probability targets: the row's weight in each class; or NULL */
 } trial;
 
 static inline double weight_at(const trial *t, size_t i) { return t->weights ? t->weights[i] : 1; }
+
+/* Row i stands for a row of each of these classes, of weight mass_at. */
+static inline slg_range classes_at(const trial *t, size_t i)
+{
+    return t->masses ? (slg_range){0, t->K} : (slg_range){t->labels[i], t->labels[i] + 1};
+}
+
+static inline double mass_at(const trial *t, size_t i, size_t k)
+{
+    return t->masses ? t->masses[i * t->K + k] : weight_at(t, i);
+}
 
 static slg_status read_labels(trial *t, const slg_data *data, int threads, slg_arena *arena,
                               slg_error *err)
@@ -72,6 +84,7 @@ static slg_status match_classes(trial *t, const slg_model *model, slg_arena *are
 {
     const bool soft = t->data->fields[SLG_TARGETS].ptr;
     t->class_of = SLG_TAKE(arena, size_t, t->own.count);
+    if (soft) t->masses = slg_take(arena, t->data->rows, t->K * sizeof(double));
     SLG_TRY(slg_arena_check(arena, err));
     for (size_t k = 0; k < t->own.count; k++) {
         t->class_of[k] = (size_t)match(t, model, k);
@@ -87,6 +100,9 @@ static slg_status match_classes(trial *t, const slg_model *model, slg_arena *are
                 "the label at row %" PRId64 " is %s, which is not among the model's %zu classes",
                 slg_data_row(t->data, i), slg_classes_name(&t->own, t->labels[i]).text, t->K);
         t->labels[i] = k < t->K ? (int32_t)k : 0;
+        for (size_t own = 0; soft && own < t->own.count; own++)
+            t->masses[i * t->K + t->class_of[own]] +=
+                weight_at(t, i) * slg_target_at(t->data, i, own);
     }
     return SLG_OK;
 }
@@ -110,20 +126,17 @@ static double accuracy(const trial *t)
 {
     double right = 0;
     for (size_t i = 0; i < t->data->rows; i++)
-        right += weight_at(t, i) * (t->predicted[i] == t->labels[i]);
+        right += mass_at(t, i, t->predicted[i]) * (t->masses || t->predicted[i] == t->labels[i]);
     return right / t->total_weight;
 }
 
 /* Log-probabilities below `least` count as that. */
 static double log_loss(const trial *t, double least)
 {
-    const bool soft = t->data->fields[SLG_TARGETS].ptr;
     long double sum = 0;
     for (size_t i = 0; i < t->data->rows; i++)
-        for (size_t k = 0; k < (soft ? t->own.count : 1); k++) {
-            const double mass = weight_at(t, i) * (soft ? slg_target_at(t->data, i, k) : 1);
-            const double log_p =
-                t->log_p[i * t->K + (soft ? t->class_of[k] : (size_t)t->labels[i])];
+        for (size_t k = classes_at(t, i).begin; k < classes_at(t, i).end; k++) {
+            const double mass = mass_at(t, i, k), log_p = t->log_p[i * t->K + k];
             if (mass > 0) sum -= mass * (log_p < least ? least : log_p);
         }
     return (double)sum / t->total_weight;
@@ -133,7 +146,7 @@ static slg_status roc_auc(const trial *t, int threads, double *auc, slg_error *e
 {
     const slg_ranking ranking = {
         t->labels, t->weights,
-        slg_row_major(t->log_p, SLG_F64, (int64_t)t->data->rows, (int64_t)t->K)};
+        slg_row_major(t->log_p, SLG_F64, (int64_t)t->data->rows, (int64_t)t->K), t->masses};
     return slg_mean_auc(&ranking, threads, auc, err);
 }
 
@@ -148,7 +161,8 @@ static slg_status report_classes(const trial *t, const slg_ranks *ranks, slg_rep
     double *confusion = slg_report_reserve(report, "confusion", K, K);
     SLG_TRY(slg_ranks_agree(ranks, slg_report_check(report, err), err));
     for (size_t i = 0; i < t->data->rows; i++)
-        confusion[t->labels[i] * K + t->predicted[i]] += weight_at(t, i);
+        for (size_t k = classes_at(t, i).begin; k < classes_at(t, i).end; k++)
+            confusion[k * K + t->predicted[i]] += mass_at(t, i, k);
     SLG_TRY(slg_ranks_sum(ranks, confusion, K * K, err));
     double *claimed = precision;
     for (size_t k = 0; k < K; k++)

@@ -52,16 +52,27 @@ static void sort(size_t count, ranked *from, ranked *to)
     }
 }
 
-/* Ranks the rows that have weight by one column of scores, and counts them. `rows` has room for
- * every row twice. */
+/* A row with a probability target is ranked once on each side, and sorting needs as much again. */
+static size_t room_to_rank(const slg_ranking *ranking)
+{
+    return (size_t)ranking->scores.rows * (ranking->masses ? 4 : 2);
+}
+
+/* Ranks the rows that have weight by one column of scores, and counts them. */
 static size_t rank(const slg_ranking *ranking, int64_t column, int32_t positive, ranked *rows)
 {
     size_t count = 0;
     for (int64_t i = 0; i < ranking->scores.rows; i++) {
         const double s = ranking->weights ? ranking->weights[i] : 1;
-        rows[count] = (ranked){key_of(slg_at(ranking->scores, i, column)),
-                               ranking->labels[i] == positive ? s : -s};
-        count += s > 0;
+        const uint64_t key = key_of(slg_at(ranking->scores, i, column));
+        if (ranking->masses) {
+            const double own = ranking->masses[i * ranking->scores.cols + positive];
+            if (own > 0) rows[count++] = (ranked){key, own};
+            if (own < s) rows[count++] = (ranked){key, own - s};
+        } else {
+            rows[count] = (ranked){key, ranking->labels[i] == positive ? s : -s};
+            count += s > 0;
+        }
     }
     sort(count, rows, rows + count);
     return count;
@@ -108,7 +119,7 @@ static void find_area(void *context, size_t task, int worker)
 {
     const areas *a = context;
     const int32_t k = (int32_t)(a->first_class + task);
-    ranked *rows = a->rows + 2 * a->ranking->scores.rows * worker;
+    ranked *rows = a->rows + room_to_rank(a->ranking) * worker;
     a->values[task] = sweep(rank(a->ranking, k, k, rows), rows, NULL);
 }
 
@@ -119,7 +130,7 @@ slg_status slg_mean_auc(const slg_ranking *ranking, int threads, double *auc, sl
         slg_threads_for((int)slg_min(threads, count), COST_OF_A_RANK * (double)(rows * count));
     slg_arena arena = {0};
     areas a = {ranking, K - count, NULL, NULL};
-    a.rows = SLG_TAKE(&arena, ranked, 2 * rows * threads);
+    a.rows = SLG_TAKE(&arena, ranked, threads * room_to_rank(ranking));
     a.values = SLG_TAKE(&arena, double, count);
     const slg_status status = slg_arena_check(&arena, err);
     if (status == SLG_OK) {
@@ -153,14 +164,14 @@ static slg_status read_ranking(slg_ranking *ranking, slg_array labels, slg_array
     double *checked = NULL;
     SLG_TRY(slg_classes_find(&classes, &data, 1, &(slg_ranks){0}, arena, err));
     SLG_TRY(slg_read_weights(&data, arena, &checked, err));
-    *ranking = (slg_ranking){classes.of_row, checked, scores};
+    *ranking = (slg_ranking){classes.of_row, checked, scores, NULL};
     return SLG_OK;
 }
 
 static slg_status trace(const slg_ranking *ranking, slg_report *report, slg_arena *arena,
                         slg_error *err)
 {
-    ranked *rows = SLG_TAKE(arena, ranked, 2 * ranking->scores.rows);
+    ranked *rows = SLG_TAKE(arena, ranked, room_to_rank(ranking));
     SLG_TRY(slg_arena_check(arena, err));
     const size_t count = rank(ranking, 0, 1, rows);
     size_t length = 1;

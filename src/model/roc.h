@@ -9,6 +9,7 @@ typedef struct slg_ranking {
     const int32_t *labels;
     const double *weights; /* or NULL for 1 */
     slg_array scores;
+    const double *masses; /* or NULL; in place of labels, each weight shared out like `scores` */
 } slg_ranking;
 
 /* The area under the ROC curve: of the second of two classes, else the mean over those that have

@@ -125,17 +125,23 @@ static void labels_are_matched_to_the_model_by_text(void **state)
     slg_model_free(model);
 }
 
-static void probability_targets_give_a_cross_entropy(void **state)
+static void probability_targets_score_as_the_rows_they_stand_for(void **state)
 {
-    const double classes[] = {3, 8}, x = log(3), target = 0.6;
+    /* 1 in 4 are positive where p is 1/4, and 6 in 8 where it is 3/4. */
+    const double classes[] = {3, 8}, x[] = {-log(3), log(3)}, targets[] = {0.25, 0.75},
+                 trials[] = {4, 8};
     slg_model *model = binary_model(slg_vector(classes, SLG_F64, 2));
     slg_data *data = NULL;
     slg_report *report = NULL;
-    assert_ok(slg_data_dense(slg_vector(&x, SLG_F64, 1), &data, &error));
-    assert_ok(slg_data_set(data, SLG_TARGETS, slg_vector(&target, SLG_F64, 1), &error));
+    assert_ok(slg_data_dense(slg_vector(x, SLG_F64, 2), &data, &error));
+    assert_ok(slg_data_set(data, SLG_TARGETS, slg_vector(targets, SLG_F64, 2), &error));
+    assert_ok(slg_data_set(data, SLG_WEIGHTS, slg_vector(trials, SLG_F64, 2), &error));
     assert_ok(slg_score(model, data, NULL, &report, &error));
-    ENTRY(report, "log_loss", -0.6 * log(0.75) - 0.4 * log(0.25));
-    ENTRY(report, "roc_auc", NAN);
+    ENTRY(report, "log_loss", -0.75 * log(0.75) - 0.25 * log(0.25));
+    ENTRY(report, "accuracy", 0.75);
+    ENTRY(report, "baseline", 7.0 / 12);
+    ENTRY(report, "confusion", 3, 2, 1, 6);
+    ENTRY(report, "roc_auc", (6 * 3 + (6 * 2 + 1 * 3) / 2.0) / (7 * 5));
     slg_report_free(report);
     slg_data_free(data);
     slg_model_free(model);
@@ -148,7 +154,7 @@ int main(void)
         cmocka_unit_test(the_curve_has_a_point_for_each_distinct_score),
         cmocka_unit_test(the_area_is_the_chance_that_a_pair_is_in_order),
         cmocka_unit_test(labels_are_matched_to_the_model_by_text),
-        cmocka_unit_test(probability_targets_give_a_cross_entropy),
+        cmocka_unit_test(probability_targets_score_as_the_rows_they_stand_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
