@@ -29,7 +29,8 @@ static void show_functions(void)
 
 static void show_distributions(void)
 {
-    const double label = 2, classes[] = {1, 2, 3, 4}, p[] = {0.1, 0.4, 0.5}, q[] = {0.8, 0.15, 0.05};
+    const double label = 2, classes[] = {1, 2, 3, 4}, p[] = {0.1, 0.4, 0.5},
+                 q[] = {0.8, 0.15, 0.05};
     double out[4];
     printf("Label 2 of 1 to 4\n");
     check(slg_one_hot(row(&label, 1), slg_vector(classes, SLG_F64, 4), out, &err));
@@ -51,7 +52,8 @@ static void descend(const slg_data *data)
     for (int step = 0; step <= 1000; step++) {
         check(slg_cost_and_gradient(data, NULL, at, &cost, g, &err));
         if (step % 250 == 0) printf("  step %4d: %.6f\n", step, cost);
-        check(slg_hessian_product(data, NULL, at, slg_row_major(g, SLG_F64, SPECIES, TERMS), Hg, &err));
+        check(slg_hessian_product(data, NULL, at, slg_row_major(g, SLG_F64, SPECIES, TERMS), Hg,
+                                  &err));
         double gg = 0, gHg = 0;
         for (int i = 0; i < SIZE; i++) gg += g[i] * g[i], gHg += g[i] * Hg[i];
         for (int i = 0; i < SIZE; i++) theta[i] -= gg / gHg * g[i];

@@ -44,7 +44,7 @@ static inline bool read_iris(const char *path, iris *flowers)
 /* The measurements from `first` on. Strides pick the columns, so nothing is copied. */
 static inline slg_array measurements_from(const iris *flowers, int first)
 {
-    return (slg_array){&flowers->cm[0][first], SLG_F64, FLOWERS, MEASUREMENTS - first,
+    return (slg_array){&flowers->cm[0][first],     SLG_F64,        FLOWERS, MEASUREMENTS - first,
                        .row_stride = MEASUREMENTS, .col_stride = 1};
 }
 

@@ -47,7 +47,8 @@ static void print_boundary(const slg_model *model)
     enum { POINTS = 1000 };
     double widths[POINTS], predicted[POINTS];
     for (int i = 0; i < POINTS; i++) widths[i] = 3.0 * i / (POINTS - 1);
-    check(slg_predict(model, slg_vector(widths, SLG_F64, POINTS), SLG_PREDICTIONS, predicted, &err));
+    check(
+        slg_predict(model, slg_vector(widths, SLG_F64, POINTS), SLG_PREDICTIONS, predicted, &err));
     int first = 0;
     while (first < POINTS - 1 && predicted[first] == 0) first++;
     printf("  virginica from %.6f cm\n", widths[first]);

@@ -173,10 +173,14 @@ static void apply(slg_function function, size_t rows, size_t cols, const void *x
  * minimises p'Qp = sum_{i<j} (r_ji p_i - r_ij p_j)^2 over sum p = 1, so that Q p is constant.
  * Q is singular when the pairs agree. So pin the class t with the most wins, let A be the rest of
  * Q, and solve A u = -Q_t and A v = 1, with u_t = 1 and v_t = 0. Then p is proportional to
- * u + (u'Qu / sum u) v. A is an M-matrix: these are sums of positive terms, and small p survive. */
+ * u + (u'Qu / sum u) v. A is an M-matrix: these are sums of positive terms, and small p survive.
+ *
+ * Where the pairs disagree, the method gives some probability even to a class that is sure to lose,
+ * such as one that had no weight. A 0 in place of its 1 leaves it out. */
 
 /* Pair scores are capped here, so that no product of two probabilities underflows. */
 #define DECISIVE BY_PRECISION(340.0, 40.0F)
+#define HOPELESS BY_PRECISION(1e-140, 1e-13F) /* above any sum of e^-DECISIVE */
 
 typedef struct coupling {
     size_t K;
@@ -212,16 +216,18 @@ static void pin_class(const coupling *c, mask t)
     const size_t K = c->K;
     for (size_t i = 0; i < K; i++) {
         const mask pinned = t == (whole)i;
-        vec diagonal = {0}, pull = {0};
+        vec diagonal = {0}, pull = {0}, hope = {0};
         for (size_t j = 0; j < K; j++) {
             const vec both = c->r[i * K + j] * c->r[j * K + i];
             diagonal += c->r[j * K + i] * c->r[j * K + i];
+            hope +=
+                vwhere(c->r[i * K + j] != (real)0.5, c->r[i * K + j]); /* two such classes tie */
             pull += vwhere(t == (whole)j, both);
             c->A[i * K + j] = vwhere(~pinned & (t != (whole)j), -both);
         }
         c->A[i * K + i] = vselect(pinned, vsplat(1), diagonal);
         c->u[i] = vselect(pinned, vsplat(1), pull);
-        c->v[i] = vwhere(~pinned, vsplat(1));
+        c->v[i] = vwhere(~pinned & (hope > HOPELESS), vsplat(1));
     }
 }
 

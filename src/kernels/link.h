@@ -5,8 +5,8 @@
 
 #include "kernels/tile.h"
 
-/* Elements of scratch space that `couple` needs for K classes. */
-static inline size_t slg_coupling_room(size_t K) { return 2 * K * (K + 1) * SLG_PAD; }
+/* Doubles of scratch space that `couple` needs for K classes: 2 K (K + 1) vectors. */
+static inline size_t slg_coupling_room(size_t K) { return K * (K + 1) * SLG_PAD; }
 
 typedef struct slg_link_table {
     /* Whether low <= x <= high for all n values; NaN is not. */

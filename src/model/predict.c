@@ -17,7 +17,7 @@ enum {
     TILE_VALUES = 32 << 10, /* of a row-major X, so that a tile is in cache for every line */
     TILE_SCORES = 8 << 10,
     MOST_TILE_ROWS = 256,
-    STACK_ROOM = 3 << 10, /* doubles; a few rows need no allocation */
+    STACK_ROOM = 6 << 10, /* doubles; a few rows need no allocation */
     COST_OF_A_SCORE = 60, /* in flops */
     PARTS_PER_THREAD = 4
 };

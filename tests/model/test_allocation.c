@@ -52,7 +52,7 @@ static void predicting_one_row_allocates_nothing(void **state)
     check_one_row(1000, 2, "max_iter=1");
     check_one_row(3, 150, "max_iter=1");
     check_one_row(3, 150, "max_iter=1 multi_class=ovr");
-    check_one_row(3, 10, "max_iter=1 multi_class=ovo");
+    check_one_row(3, 15, "max_iter=1 multi_class=ovo");
 }
 
 static void check_each_failure(const char *settings)

@@ -47,7 +47,8 @@ static double check_line(const toy *t, const double *by_class, int a, int b, con
         weights[i] = against + mass_of(t, i, b, by_class);
         targets[2 * i] = weights[i] > 0 ? against / weights[i] : 0;
         targets[2 * i + 1] = 1 - targets[2 * i];
-        if (t->offsets) offsets[i] = t->offsets[i * K + b] - (a == THE_REST ? 0 : t->offsets[i * K + a]);
+        if (t->offsets)
+            offsets[i] = t->offsets[i * K + b] - (a == THE_REST ? 0 : t->offsets[i * K + a]);
     }
     const double *w = (const double *)entry(model, "coef").ptr + line * COLS;
     const double *intercept = (const double *)entry(model, "intercept").ptr + line;
@@ -56,11 +57,12 @@ static double check_line(const toy *t, const double *by_class, int a, int b, con
     return f;
 }
 
-static void check_scheme(toy *t, storage kind, const char *scheme, const char *solver, const double *by_class)
+static void check_scheme(toy *t, storage kind, const char *scheme, const char *solver,
+                         const double *by_class)
 {
     char settings[128];
-    (void)snprintf(settings, sizeof settings, "multi_class=%s solver=%s threads=3 %s", scheme, solver,
-                   by_class ? "class_weight=1=2,3=0.5" : "");
+    (void)snprintf(settings, sizeof settings, "multi_class=%s solver=%s threads=3 %s", scheme,
+                   solver, by_class ? "class_weight=1=2,3=0.5" : "");
     slg_data *data = toy_data(t, kind, SLG_F64);
     slg_model *model = fit(data, settings);
     const slg_report *report = slg_model_report(model);
@@ -82,7 +84,8 @@ static void check_scheme(toy *t, storage kind, const char *scheme, const char *s
 
 static void every_solver_fits_every_line(void **state)
 {
-    static const char *const solvers[] = {"auto", "lbfgs", "newton-cg", "newton-cholesky", "newton-cd", "sag", "saga", "gd"};
+    static const char *const solvers[] = {"auto",      "lbfgs", "newton-cg", "newton-cholesky",
+                                          "newton-cd", "sag",   "saga",      "gd"};
     toy t = make_toy(&(generator){1, 0}, ROWS, COLS, K, 1);
     for (size_t s = 0; s < sizeof solvers / sizeof *solvers; s++) {
         check_scheme(&t, s % STORAGES, "ovr", solvers[s], NULL);
@@ -129,7 +132,8 @@ static void a_weightless_class_keeps_its_column_and_is_never_predicted(void **st
 {
     toy t = make_toy(&(generator){4, 0}, ROWS, COLS, K, 1);
     slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
-    static const char *const schemes[] = {"multi_class=ovr class_weight=1=0", "multi_class=ovo class_weight=1=0",
+    static const char *const schemes[] = {"multi_class=ovr class_weight=1=0",
+                                          "multi_class=ovo class_weight=1=0",
                                           "multi_class=ovo class_weight=0=0,1=0"};
     for (int s = 0; s < 3; s++) {
         slg_model *model = fit(data, schemes[s]);
@@ -160,10 +164,13 @@ static void each_line_has_its_own_start_and_bounds(void **state)
     assert_ok(slg_options_set(options, "multi_class", "ovo", &error));
     assert_fails(slg_fit(data, options, &again, &error), SLG_EINVAL, "starting model has 4 x 3");
 
-    again = fit(data, "multi_class=ovr lower=-9,-9,-9,0,0,0,-9,-9,-9,-9,-9,-9 upper=9,9,9,0,0,0,9,9,9,9,9,9");
+    again =
+        fit(data,
+            "multi_class=ovr lower=-9,-9,-9,0,0,0,-9,-9,-9,-9,-9,-9 upper=9,9,9,0,0,0,9,9,9,9,9,9");
     for (int k = 0; k < K; k++)
         for (int j = 0; j < COLS; j++)
-            assert_near(slg_at(entry(again, "coef"), k, j), k == 1 ? 0 : slg_at(entry(first, "coef"), k, j), 1e-6);
+            assert_near(slg_at(entry(again, "coef"), k, j),
+                        k == 1 ? 0 : slg_at(entry(first, "coef"), k, j), 1e-6);
     slg_model_free(again);
     slg_model_free(first);
     slg_options_free(options);
@@ -200,7 +207,8 @@ static void the_callback_stays_on_the_callers_thread_and_stops_every_fit(void **
 {
     toy t = make_toy(&(generator){6, 0}, ROWS, COLS, K, 1);
     slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
-    slg_options *options = options_from("multi_class=ovo threads=3 solver=gd tol=0 max_iter=1000000000");
+    slg_options *options =
+        options_from("multi_class=ovo threads=3 solver=gd tol=0 max_iter=1000000000");
     watcher w = {pthread_self(), false};
     slg_options_set_progress(options, stop_at_once, &w);
     slg_model *model = NULL;

@@ -23,7 +23,8 @@ static slg_model *fit(int first_column, const int32_t *labels, const char *setti
     assert_ok(slg_data_dense(measurements_from(&flowers, first_column), &all, &error));
     assert_ok(slg_data_set(all, SLG_LABELS, slg_vector(labels, SLG_I32, FLOWERS), &error));
     assert_ok(slg_data_subset(all, slg_vector(order, SLG_I64, TEST_ROWS), &test, &error));
-    assert_ok(slg_data_subset(all, slg_vector(order + TEST_ROWS, SLG_I64, FLOWERS - TEST_ROWS), &train, &error));
+    assert_ok(slg_data_subset(all, slg_vector(order + TEST_ROWS, SLG_I64, FLOWERS - TEST_ROWS),
+                              &train, &error));
 
     slg_options *options = options_from(settings);
     slg_model *model = NULL;
@@ -41,14 +42,16 @@ static slg_model *fit(int first_column, const int32_t *labels, const char *setti
 }
 
 /* Frees the model. */
-static void check_coefficients(slg_model *model, int lines, int features, const double *W, const double *b)
+static void check_coefficients(slg_model *model, int lines, int features, const double *W,
+                               const double *b)
 {
     slg_array coef, intercept;
     assert_ok(slg_report_get(slg_model_report(model), "coef", &coef, &error));
     assert_ok(slg_report_get(slg_model_report(model), "intercept", &intercept, &error));
     assert_true(coef.rows == lines && coef.cols == features);
     for (int k = 0; k < lines; k++) {
-        for (int j = 0; j < features; j++) assert_near(slg_at(coef, k, j), W[k * features + j], SIX_DECIMALS);
+        for (int j = 0; j < features; j++)
+            assert_near(slg_at(coef, k, j), W[k * features + j], SIX_DECIMALS);
         assert_near(slg_at(intercept, k, 0), b[k], SIX_DECIMALS);
     }
     slg_model_free(model);
@@ -91,8 +94,10 @@ static void the_boundary_in_width_after_a_split(void **state)
     slg_model *model = fit(PETAL_WIDTH, flowers.is_virginica, "", true, TEST_ROWS);
     double widths[POINTS], predicted[POINTS];
     for (int i = 0; i < POINTS; i++) widths[i] = 3.0 * i / (POINTS - 1);
-    assert_ok(slg_predict(model, slg_vector(widths, SLG_F64, POINTS), SLG_PREDICTIONS, predicted, &error));
-    for (int i = 0; i < POINTS; i++) assert_near(predicted[i], widths[i] > 1.651652 - SIX_DECIMALS, 0);
+    assert_ok(slg_predict(model, slg_vector(widths, SLG_F64, POINTS), SLG_PREDICTIONS, predicted,
+                          &error));
+    for (int i = 0; i < POINTS; i++)
+        assert_near(predicted[i], widths[i] > 1.651652 - SIX_DECIMALS, 0);
     check_coefficients(model, 1, 1, (double[]){3.836377}, (double[]){-6.332929});
 }
 
