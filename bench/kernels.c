@@ -22,7 +22,7 @@ typedef enum operation { PASS, GRAM } operation;
 static double gigaflops(const slg_product_table *table, operation what, const buffers *b,
                         size_t cols, size_t lines)
 {
-    const slg_tile X = {b->X, ROWS, cols, slg_round_up(cols, SLG_PAD) | SLG_PAD, false, 0};
+    const slg_tile X = {b->X, ROWS, cols, slg_round_up(cols, SLG_PAD) | SLG_PAD, false, 0, NULL};
     const slg_panel W = {b->in, lines, X.stride}, S = {b->out, lines, ROWS + SLG_PAD};
     const double flops = ROWS * (double)cols * (what == GRAM ? (double)cols : 4 * (double)lines);
     const int calls = 1 + (int)(2e8 / flops);

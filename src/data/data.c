@@ -171,22 +171,28 @@ void slg_data_free(slg_data *data) { free(data); }
 
 /* ---- Dense tiles ---- */
 
-bool slg_data_can_lend(const slg_data *data, slg_type precision)
+bool slg_data_can_lend(const slg_data *data, slg_type precision, bool listed)
 {
     const slg_array X = data->X;
-    if (data->sparse || data->subset || X.type != precision) return false;
-    return slg_lies_by_column(X) ? X.col_stride >= X.rows
+    if (data->sparse || (data->subset && !listed) || X.type != precision) return false;
+    return slg_lies_by_column(X) ? X.col_stride >= X.rows && !data->subset
                                  : X.col_stride == 1 && X.row_stride >= X.cols;
 }
 
 slg_tile slg_data_lend(const slg_data *data, size_t first, size_t rows)
 {
     const slg_array X = data->X;
+    if (data->subset) {
+        const bool more = first + 2 * rows + SLG_PAD <= data->rows; /* prefetches go in blocks */
+        return (slg_tile){
+            X.ptr, rows, data->cols, X.row_stride, false, more ? rows : 0, data->subset + first};
+    }
     const bool by_column = slg_lies_by_column(X);
     const char *values = (const char *)X.ptr + first * X.row_stride * slg_real_size(X.type);
     return (slg_tile){values,     rows,
                       data->cols, by_column ? X.col_stride : X.row_stride,
-                      by_column,  rows * X.row_stride};
+                      by_column,  rows * X.row_stride,
+                      NULL};
 }
 
 slg_gather slg_data_gather(const slg_data *data, size_t first, size_t rows)

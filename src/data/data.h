@@ -31,8 +31,9 @@ slg_status slg_check_numbers(slg_array array, const char *what, slg_error *err);
 /* Describes a dense matrix without allocating. */
 slg_status slg_data_init_dense(slg_data *data, slg_array X, slg_error *err);
 
-/* Whether tiles of dense data in this precision can be read where they lie. */
-bool slg_data_can_lend(const slg_data *data, slg_type precision);
+/* Whether tiles of dense data in this precision can be read where they lie, by a reader that
+ * takes a tile's row_list if `listed`. */
+bool slg_data_can_lend(const slg_data *data, slg_type precision, bool listed);
 /* Such a tile. Its `ahead` leads to the next `rows` rows. */
 slg_tile slg_data_lend(const slg_data *data, size_t first, size_t rows);
 /* A request that gathers these rows of dense data as they are; add to it what you need. */

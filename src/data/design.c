@@ -11,7 +11,7 @@ static slg_status count_rows(slg_design *design, slg_error *err)
     const double entries = design->sparse ? (double)design->by_row.begin[design->rows]
                                           : (double)design->rows * (double)design->cols;
     const double own[] = {(double)design->rows, entries,
-                          design->rows == 0 || slg_data_can_lend(design->data, SLG_F32)};
+                          design->rows == 0 || slg_data_can_lend(design->data, SLG_F32, true)};
     slg_gathered all;
     SLG_TRY(slg_ranks_gather(&design->plan.ranks, own, 3, &design->arena, &all, err));
     design->holds_float = true;
@@ -140,9 +140,10 @@ slg_status slg_design_transpose(slg_design *design, slg_error *err)
                                 &design->by_column, err);
 }
 
-bool slg_design_lends(const slg_design *design, slg_type precision)
+bool slg_design_lends(const slg_design *design, slg_type precision, bool listed)
 {
-    return slg_data_can_lend(design->data, precision) && slg_design_is_near_zero(design, precision);
+    return slg_data_can_lend(design->data, precision, listed) &&
+           slg_design_is_near_zero(design, precision);
 }
 
 slg_gather slg_design_gather(const slg_design *design, size_t first, size_t rows)

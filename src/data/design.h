@@ -74,7 +74,7 @@ static inline bool slg_design_is_near_zero(const slg_design *design, slg_type pr
 
 /* Whether dense tiles may be lent as they are, leaving the caller to apply centre and scale to the
  * coefficients. That loses digits to cancellation, so it needs columns that lie near 0. */
-bool slg_design_lends(const slg_design *design, slg_type precision);
+bool slg_design_lends(const slg_design *design, slg_type precision, bool listed);
 /* A request that gathers these rows of x~ from dense data. */
 slg_gather slg_design_gather(const slg_design *design, size_t first, size_t rows);
 /* All the rows of some columns of x~, each times its factor, as a dense tile of doubles. `buffer`

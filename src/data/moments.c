@@ -166,7 +166,7 @@ static slg_status measure(slg_design *design, slg_arena *scratch, slg_error *err
     s.tile_rows = slg_lies_by_column(design->data->X) && n < 4096 ? 256 : SLG_PAD;
     s.origin = SLG_TAKE(scratch, double, s.room);
     s.sums = SLG_TAKE(scratch, double, 3 * s.room * s.parts);
-    if (!design->sparse && !slg_data_can_lend(design->data, SLG_F64))
+    if (!design->sparse && !slg_data_can_lend(design->data, SLG_F64, false))
         s.tiles = SLG_TAKE(scratch, double, s.parts *slg_tile_room(s.tile_rows, n));
     SLG_TRY(slg_ranks_check(ranks, scratch, err));
 

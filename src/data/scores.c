@@ -75,7 +75,7 @@ void slg_scorer_add(const slg_scorer *scorer, size_t first, size_t rows, slg_pan
 {
     if (scorer->data->sparse) {
         add_sparse(scorer, first, rows, z);
-    } else if (slg_data_can_lend(scorer->data, SLG_F64)) {
+    } else if (slg_data_can_lend(scorer->data, SLG_F64, true)) {
         const slg_tile tile = slg_data_lend(scorer->data, first, rows);
         add_tile(scorer, &tile, 0, z);
     } else {

@@ -42,4 +42,4 @@ static void gram(const slg_tile *X, slg_panel G)
          (int)X->rows, 1, X->values, (int)X->stride, 1, G.values, (int)G.stride);
 }
 
-const slg_product_table SLG_TABLE(cblas) = {scores, gradient, gram};
+const slg_product_table SLG_TABLE(cblas) = {scores, gradient, gram, false};

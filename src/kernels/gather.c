@@ -101,7 +101,7 @@ static slg_tile gather(const slg_gather *request, void *buffer)
     else if (by_column) gather_by_column(false, &g, buffer, stride);
     else if (floats) gather_by_row(true, &g, buffer, stride);
     else gather_by_row(false, &g, buffer, stride);
-    return (slg_tile){buffer, g.rows, cols, stride, by_column, 0};
+    return (slg_tile){buffer, g.rows, cols, stride, by_column, 0, NULL};
 }
 
 static void square(const slg_tile *X, void *buffer)
@@ -127,7 +127,7 @@ static slg_tile column_products(const slg_tile *X, void *buffer)
             for (size_t j = 0, at = 0; j < n; at += n - j, j++)
                 for (size_t l = j; l < n; l += LANES) vstore(out + at + l - j, x[j] * vload(x + l));
     }
-    return (slg_tile){buffer, rows, pairs, stride, X->by_column, 0};
+    return (slg_tile){buffer, rows, pairs, stride, X->by_column, 0, NULL};
 }
 
 typedef struct running_moments {

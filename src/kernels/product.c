@@ -20,13 +20,33 @@ enum {
     PANEL_BYTES = 20 << 10                /* what we count on keeping in the first-level cache */
 };
 
+/* Lines that are evenly spaced, or picked by a list from some that are. */
+typedef struct series {
+    const real *base;
+    const int64_t *list;
+} series;
+
+static inline const real *line_at(series s, size_t i, size_t stride)
+{
+    return s.base + (s.list ? (size_t)s.list[i] : i) * stride;
+}
+
+/* Without its first `lines` lines, and the first `elements` of each. No series stays none. */
+static inline series skip(series s, size_t lines, size_t stride, size_t elements)
+{
+    if (!s.base) return s;
+    return s.list ? (series){s.base + elements, s.list + lines}
+                  : (series){s.base + lines * stride + elements, NULL};
+}
+
 typedef struct gemm {
-    const real *A, *B;
+    const real *A;
+    series B;
     real *C;
     size_t lines, width, depth; /* the ranges of a, b and t */
     size_t a_stride, t_stride;  /* of A; in dots t_stride is 1 */
     size_t b_stride, c_stride;
-    const real *next; /* lines like those of B to prefetch, one for every two of B's; or NULL */
+    series next; /* lines like those of B to prefetch, one for every two of B's; or none */
 } gemm;
 
 static inline void prefetch(const real *p) { __builtin_prefetch(p, 0, 2); }
@@ -58,12 +78,12 @@ SPECIALISED void add_lane_sums(int count, real *c, const vec *sum)
 }
 
 /* The sum for line a of A and line b of B is sum[a * DOT_WIDTH + b]. */
-SPECIALISED void dot_step(int lines, vec *sum, const real *A, size_t a_stride, const real *B,
-                          const size_t *offsets, size_t lanes)
+SPECIALISED void dot_step(int lines, vec *sum, const real *A, size_t a_stride, const real *const *B,
+                          size_t t, size_t lanes)
 {
     vec x[DOT_WIDTH];
     FOR_UNROLLED (int b = 0; b < DOT_WIDTH; b++)
-        x[b] = lanes == LANES ? vload(B + offsets[b]) : vload_first(lanes, B + offsets[b]);
+        x[b] = lanes == LANES ? vload(B[b] + t) : vload_first(lanes, B[b] + t);
     FOR_UNROLLED (int a = 0; a < lines; a++) {
         const vec w =
             lanes == LANES ? vload(A + a * a_stride) : vload_first(lanes, A + a * a_stride);
@@ -71,24 +91,25 @@ SPECIALISED void dot_step(int lines, vec *sum, const real *A, size_t a_stride, c
     }
 }
 
-SPECIALISED void dot_block(int lines, const gemm *g, size_t a0, size_t b0, const size_t *offsets)
+SPECIALISED void dot_block(int lines, const gemm *g, size_t a0, size_t b0, const real *const *B)
 {
-    const real *A = g->A + a0 * g->a_stride, *B = g->B + b0 * g->b_stride;
-    const real *next = g->next && a0 == 0 ? g->next + b0 / 2 * g->b_stride : NULL;
+    const real *A = g->A + a0 * g->a_stride, *next[DOT_WIDTH / 2] = {NULL};
+    FOR_UNROLLED (int b = 0; b < DOT_WIDTH / 2; b++)
+        if (g->next.base && a0 == 0) next[b] = line_at(g->next, b0 / 2 + b, g->b_stride);
     const size_t depth = g->depth, a_stride = g->a_stride;
     vec sum[DOT_LINES * DOT_WIDTH];
     FOR_UNROLLED (int i = 0; i < lines * DOT_WIDTH; i++) sum[i] = (vec){0};
 
     size_t t = 0;
     for (; t + LANES <= depth; t += LANES) {
-        if (next)
-            FOR_UNROLLED (int b = 0; b < DOT_WIDTH / 2; b++) prefetch(next + offsets[b] + t);
-        dot_step(lines, sum, A + t, a_stride, B + t, offsets, LANES);
+        if (next[0])
+            FOR_UNROLLED (int b = 0; b < DOT_WIDTH / 2; b++) prefetch(next[b] + t);
+        dot_step(lines, sum, A + t, a_stride, B, t, LANES);
     }
     if (t < depth) {
-        if (next)
-            FOR_UNROLLED (int b = 0; b < DOT_WIDTH / 2; b++) prefetch(next + offsets[b] + t);
-        dot_step(lines, sum, A + t, a_stride, B + t, offsets, (depth - t) % LANES);
+        if (next[0])
+            FOR_UNROLLED (int b = 0; b < DOT_WIDTH / 2; b++) prefetch(next[b] + t);
+        dot_step(lines, sum, A + t, a_stride, B, t, (depth - t) % LANES);
     }
     FOR_UNROLLED (int a = 0; a < lines; a++)
         add_lane_sums(DOT_WIDTH, g->C + (a0 + a) * g->c_stride + b0, sum + a * DOT_WIDTH);
@@ -96,24 +117,28 @@ SPECIALISED void dot_block(int lines, const gemm *g, size_t a0, size_t b0, const
 
 /* One line of A, as for a sigmoid: there are registers to spare for a wider block, which short
  * lines of B need to bear the cost of summing lanes. Returns how many lines of B it has done. */
-static size_t dots_of_one_line(const gemm *g)
+SPECIALISED size_t dots_of_one_line(bool listed, const gemm *g)
 {
-    const real *A = g->A, *B = g->B, *next = g->next;
+    const real *A = g->A;
+    series B = {g->B.base, listed ? g->B.list : NULL},
+           next = {g->next.base, listed ? g->next.list : NULL};
     const size_t stride = g->b_stride, depth = g->depth, blocks = g->width / WIDEST_DOT;
     real *C = g->C;
-    for (size_t block = 0; block < blocks; block++, B += WIDEST_DOT * stride, C += WIDEST_DOT) {
+    for (size_t block = 0; block < blocks; block++, C += WIDEST_DOT) {
         vec sum[WIDEST_DOT] = {{0}};
         for (size_t t = 0; t < depth; t += LANES) {
             const size_t lanes =
                 MASKS_ARE_FREE || t + LANES > depth ? slg_min(LANES, depth - t) : 0;
             const vec w = lanes ? vload_first(lanes, A + t) : vload(A + t);
-            if (next)
-                FOR_UNROLLED (int b = 0; b < WIDEST_DOT / 2; b++) prefetch(next + b * stride + t);
+            if (next.base)
+                FOR_UNROLLED (int b = 0; b < WIDEST_DOT / 2; b++)
+                    prefetch(line_at(next, b, stride) + t);
             FOR_UNROLLED (int b = 0; b < WIDEST_DOT; b++)
-                sum[b] += w * (lanes ? vload_first(lanes, B + b * stride + t)
-                                     : vload(B + b * stride + t));
+                sum[b] += w * (lanes ? vload_first(lanes, line_at(B, b, stride) + t)
+                                     : vload(line_at(B, b, stride) + t));
         }
-        if (next) next += WIDEST_DOT / 2 * stride;
+        B = skip(B, WIDEST_DOT, stride, 0);
+        next = skip(next, WIDEST_DOT / 2, stride, 0);
         add_lane_sums(WIDEST_DOT, C, sum);
     }
     return blocks * WIDEST_DOT;
@@ -121,14 +146,16 @@ static size_t dots_of_one_line(const gemm *g)
 
 static void dots_in_cache(const gemm *g)
 {
-    for (size_t b0 = g->lines == 1 ? dots_of_one_line(g) : 0; b0 < g->width; b0 += DOT_WIDTH) {
-        size_t offsets[DOT_WIDTH]; /* past the end, the last line is repeated into C's padding */
+    size_t b0 = 0;
+    if (g->lines == 1) b0 = g->B.list ? dots_of_one_line(true, g) : dots_of_one_line(false, g);
+    for (; b0 < g->width; b0 += DOT_WIDTH) {
+        const real *B[DOT_WIDTH]; /* past the end, the last line is repeated into C's padding */
         FOR_UNROLLED (int b = 0; b < DOT_WIDTH; b++)
-            offsets[b] = slg_min(b, g->width - 1 - b0) * g->b_stride;
+            B[b] = line_at(g->B, slg_min(b0 + b, g->width - 1), g->b_stride);
         for (size_t a0 = 0, lines = 0; a0 < g->lines; a0 += lines) {
             lines = even_share(g->lines - a0, DOT_LINES);
             FOR_UNROLLED (int constant = 1; constant <= DOT_LINES; constant++)
-                if (lines == (size_t)constant) dot_block(constant, g, a0, b0, offsets);
+                if (lines == (size_t)constant) dot_block(constant, g, a0, b0, B);
         }
     }
 }
@@ -145,9 +172,9 @@ SPECIALISED void dots(gemm all)
         for (size_t t0 = 0; t0 < all.depth; t0 += step) {
             g.depth = slg_min(step, all.depth - t0);
             g.A = all.A + a0 * all.a_stride + t0;
-            g.B = all.B + t0;
+            g.B = skip(all.B, 0, 0, t0);
             g.C = all.C + a0 * all.c_stride;
-            g.next = all.next && a0 == 0 ? all.next + t0 : NULL;
+            g.next = a0 == 0 ? skip(all.next, 0, 0, t0) : (series){0};
             dots_in_cache(&g);
         }
     }
@@ -158,8 +185,9 @@ SPECIALISED void dots(gemm all)
 SPECIALISED void axpy_block(int lines, int vectors, bool ragged, const gemm *g, size_t a0,
                             size_t b0)
 {
-    const real *A = g->A + a0 * g->a_stride, *B = g->B + b0;
-    const real *next = g->next && a0 == 0 ? g->next + b0 : NULL;
+    const real *A = g->A + a0 * g->a_stride;
+    const series rows = skip(g->B, 0, 0, b0),
+                 next = a0 == 0 ? skip(g->next, 0, 0, b0) : (series){0};
     real *C = g->C + a0 * g->c_stride + b0;
     const size_t a_stride = g->a_stride, t_stride = g->t_stride, b_stride = g->b_stride;
     const size_t c_stride = g->c_stride;
@@ -168,16 +196,15 @@ SPECIALISED void axpy_block(int lines, int vectors, bool ragged, const gemm *g, 
     FOR_UNROLLED (int a = 0; a < lines; a++)
         FOR_UNROLLED (int b = 0; b < vectors; b++) sum[a][b] = (vec){0};
 
-    for (size_t t = g->depth; t > 0; t--, A += t_stride, B += b_stride) {
+    for (size_t t = 0, depth = g->depth; t < depth; t++, A += t_stride) {
+        const real *B = line_at(rows, t, b_stride);
         vec x[AXPY_WIDTH];
         FOR_UNROLLED (int b = 0; b < vectors; b++)
             x[b] = ragged && b == vectors - 1 ? vload_first(last_lanes, B + b * LANES)
                                               : vload(B + b * LANES);
-        if (next && t % 2) {
+        if (next.base && t % 2 == 0)
             FOR_UNROLLED (int b = 0; b < vectors; b += 64 / SLG_VEC_BYTES)
-                prefetch(next + b * LANES);
-            next += b_stride;
-        }
+                prefetch(line_at(next, t / 2, b_stride) + b * LANES);
         FOR_UNROLLED (int a = 0; a < lines; a++)
             FOR_UNROLLED (int b = 0; b < vectors; b++) sum[a][b] += A[a * a_stride] * x[b];
     }
@@ -218,8 +245,8 @@ SPECIALISED void axpys(gemm all)
     for (size_t t0 = 0; t0 < all.depth; t0 += g.depth) {
         g.depth = even_share(all.depth - t0, most_depth);
         g.A = all.A + t0 * all.t_stride;
-        g.B = all.B + t0 * all.b_stride;
-        g.next = all.next ? all.next + t0 / 2 * all.b_stride : NULL;
+        g.B = skip(all.B, t0, all.b_stride, 0);
+        g.next = skip(all.next, t0 / 2, all.b_stride, 0);
         axpys_in_cache(&g);
     }
 }
@@ -229,8 +256,9 @@ SPECIALISED void axpys(gemm all)
 SPECIALISED gemm on_tile(const slg_tile *X, slg_panel in, slg_panel out, size_t width, size_t depth,
                          size_t half)
 {
-    const real *x = X->values;
+    const series x = {X->values, X->row_list};
     const size_t lines = X->by_column ? X->cols : X->rows;
+    const series next = x.list ? skip(x, X->ahead, 0, 0) : skip(x, 0, 0, X->ahead);
     return (gemm){in.values,
                   x,
                   out.values,
@@ -241,7 +269,7 @@ SPECIALISED gemm on_tile(const slg_tile *X, slg_panel in, slg_panel out, size_t 
                   1,
                   X->stride,
                   out.stride,
-                  X->ahead ? x + X->ahead + half * (lines / 2) * X->stride : NULL};
+                  X->ahead ? skip(next, half * (lines / 2), X->stride, 0) : (series){0}};
 }
 
 static void scores(const slg_tile *X, slg_panel W, slg_panel S)
@@ -267,13 +295,20 @@ static void gram(const slg_tile *X, slg_panel G)
     const size_t col_stride = X->by_column ? X->stride : 1;
     for (size_t l0 = 0; l0 < X->cols; l0 += band) {
         const size_t width = slg_min(band, X->cols - l0);
-        const gemm g = {
-            x,       x + l0 * col_stride, (real *)G.values + l0,        l0 + width, width,
-            X->rows, col_stride,          X->by_column ? 1 : X->stride, X->stride,  G.stride,
-            NULL};
+        const gemm g = {x,
+                        {x + l0 * col_stride, NULL},
+                        (real *)G.values + l0,
+                        l0 + width,
+                        width,
+                        X->rows,
+                        col_stride,
+                        X->by_column ? 1 : X->stride,
+                        X->stride,
+                        G.stride,
+                        {0}};
         if (X->by_column) dots(g);
         else axpys(g);
     }
 }
 
-const slg_product_table SLG_TABLE(product) = {scores, gradient, gram};
+const slg_product_table SLG_TABLE(product) = {scores, gradient, gram, true};

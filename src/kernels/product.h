@@ -10,6 +10,7 @@ typedef struct slg_product_table {
     slg_tile_product scores;                      /* out_ki += sum_j in_kj x_ij */
     slg_tile_product gradient;                    /* out_kj += sum_i in_ki x_ij */
     void (*gram)(const slg_tile *X, slg_panel G); /* G_jl += sum_i x_ij x_il, at least for l >= j */
+    bool takes_lists; /* whether the tile of `scores` and `gradient` may have a row_list */
 } slg_product_table;
 
 /* Register-blocked, straight on the tile. They need no slg_enter. */

@@ -10,6 +10,9 @@ typedef struct slg_tile {
     size_t rows, cols, stride;
     bool by_column;
     size_t ahead; /* elements from each value to its like in the next tile, to prefetch; or 0 */
+    /* By row only, or NULL: row i lies at row_list[i] * stride. `ahead` then counts entries of this
+     * list. */
+    const int64_t *row_list;
 } slg_tile;
 
 /* One line for each of q scores: entry (k, i) is values[k * stride + i]. Lines that a kernel writes

@@ -365,13 +365,14 @@ slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tall
     run r = {.sweep = sweep,
              .pass = &own,
              .W = sweep->W,
-             .lent = !own.squared && slg_design_lends(sweep->design, own.precision),
              .tile_rows = tile_rows(sweep, own.precision),
              .loss = slg_loss_kernels(isa, own.precision),
              .products = slg_fastest_products(own.precision, sweep->q),
              .gather = slg_gather_kernels(isa, own.precision),
              .sparse = slg_sparse_kernels(isa, own.precision),
              .vector = slg_vector_kernels(isa, own.precision)};
+    r.lent =
+        !own.squared && slg_design_lends(sweep->design, own.precision, r.products->takes_lists);
     r.width = r.sparse->width(sweep->q);
 
     if (own.theta) spread(&r);

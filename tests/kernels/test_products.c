@@ -15,7 +15,7 @@ static slg_tile random_tile(variant v, generator *g, size_t rows, size_t cols, b
     const size_t length = by_column ? rows : cols, stride = length + draw_between(g, 0, 3);
     const size_t count = ((by_column ? cols : rows) - 1) * stride + length;
     return (slg_tile){random_reals(v, g, count, 1), rows, cols, stride, by_column,
-                      64 * draw_between(g, 0, 1)};
+                      64 * draw_between(g, 0, 1),   NULL};
 }
 
 /* after = before + in X', or in X if `gradient`. */
@@ -77,6 +77,26 @@ static void dense_products_match_at_awkward_sizes(void **state)
                     check_product(v, tables[t], &g, &X, lines[i / 2], i % 2);
                 if (cols < 200 && rows < 100) check_gram(v, tables[t], &g, &X);
             }
+            free((void *)X.values);
+        }
+}
+
+static void products_follow_a_list_of_rows(void **state)
+{
+    generator g = {2, 0};
+    FOR_EACH_VARIANT (v)
+        for (size_t shape = 0; shape < COUNT(ROWS) * COUNT(COLS); shape++) {
+            slg_tile X = random_tile(v, &g, 20, COLS[shape / COUNT(ROWS)], false);
+            X.rows = ROWS[shape % COUNT(ROWS)];
+            X.ahead = X.ahead ? X.rows : 0;
+            const size_t count = X.ahead ? 2 * X.rows + SLG_PAD : X.rows;
+            int64_t *list = calloc(count, sizeof *list);
+            for (size_t i = 0; i < count; i++) list[i] = (int64_t)draw_between(&g, 0, 19);
+            X.row_list = list;
+            const size_t lines[] = {1, LINES[draw_between(&g, 1, COUNT(LINES) - 3)]};
+            for (size_t i = 0; i < 4; i++)
+                check_product(v, slg_product_kernels(v.isa, v.type), &g, &X, lines[i / 2], i % 2);
+            free(list);
             free((void *)X.values);
         }
 }
@@ -159,6 +179,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_products_match_at_awkward_sizes),
+        cmocka_unit_test(products_follow_a_list_of_rows),
         cmocka_unit_test(sparse_products_match_the_dense_sums),
         cmocka_unit_test(vector_kernels_match_at_every_length),
     };

@@ -58,6 +58,7 @@ static inline long double entry(variant v, slg_panel panel, size_t k, size_t i)
 
 static inline long double element(variant v, const slg_tile *X, size_t i, size_t j)
 {
+    if (X->row_list) i = (size_t)X->row_list[i];
     return get(v, X->values, X->by_column ? j * X->stride + i : i * X->stride + j);
 }
 
