@@ -41,7 +41,9 @@ def binary_problems(scheme: str, y: Array) -> Iterator[tuple[Array, Array]]:
     if scheme == "ovr":
         yield from ((np.full(len(y), True), y == k) for k in np.unique(y))
     else:
-        yield from (((y == a) | (y == b), y == b) for a, b in itertools.combinations(np.unique(y), 2))
+        yield from (
+            ((y == a) | (y == b), y == b) for a, b in itertools.combinations(np.unique(y), 2)
+        )
 
 
 def objective(scheme: str, model: Any, X: Array, y: Array) -> float:
@@ -85,12 +87,16 @@ def main() -> None:
     warnings.simplefilter("ignore")  # scikit-learn's lbfgs seldom converges
     with np.load(arguments.data) as arrays:
         X, y = arrays["X"], arrays["y"]
-    folds = model_selection.StratifiedKFold(5, shuffle=True, random_state=0) if arguments.shuffle else 5
+    folds = (
+        model_selection.StratifiedKFold(5, shuffle=True, random_state=0) if arguments.shuffle else 5
+    )
     verdict, own = judge(arguments.task, X, y), None
 
     for name in ["softlogit", *arguments.peers]:
         solver, _, how = name.partition("/")
-        estimator = entrant(arguments.task, folds, solver if own else None, -1 if how == "jobs" else None)
+        estimator = entrant(
+            arguments.task, folds, solver if own else None, -1 if how == "jobs" else None
+        )
         with threadpool_limits(int(how) if how.isdigit() else None):
             model, seconds = timed(lambda estimator=estimator: estimator.fit(X, y))  # type: ignore[misc]
         own = own or seconds
