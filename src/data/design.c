@@ -165,7 +165,7 @@ slg_tile slg_design_column_block(const slg_design *design, slg_range columns, co
         for (size_t j = first; j < columns.end; j++)
             for (size_t e = X.begin[j]; e < X.end[j]; e++)
                 buffer[(j - first) * stride + X.index[e]] = factors[j] * X.value[e];
-        return (slg_tile){buffer, design->rows, cols, stride, true, 0};
+        return (slg_tile){buffer, design->rows, cols, stride, true, 0, NULL};
     }
     slg_gather request =
         slg_gather_columns(slg_design_gather(design, 0, design->rows), first, cols);
