@@ -241,6 +241,8 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
     patience waiting = {INFINITY, INFINITY, 0};
     for (;; search->iteration++) {
         SLG_TRY(slg_report_progress(driver, err));
+        if (search->outcome == SLG_STALLED && search->settings.tol == 0)
+            search->outcome = SLG_RUNNING;
         if (search->outcome == SLG_RUNNING && is_stopped(search->objective))
             search->outcome = SLG_INTERRUPTED;
         if (search->outcome == SLG_RUNNING && search->tol > 0) {
@@ -259,8 +261,6 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
             SLG_TRY(escalate(search, err));
             waiting = (patience){INFINITY, INFINITY, 0};
         }
-        if (search->outcome == SLG_STALLED && search->settings.tol == 0)
-            search->outcome = SLG_RUNNING;
         if (search->outcome == SLG_RUNNING && search->iteration >= max_iter)
             search->outcome = SLG_ITERATION_LIMIT;
         if (search->outcome != SLG_RUNNING) return SLG_OK;

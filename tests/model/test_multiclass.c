@@ -221,6 +221,26 @@ static void the_callback_stays_on_the_callers_thread_and_stops_every_fit(void **
     free_toy(&t);
 }
 
+static int stop_long_after_the_optimum(void *context, const slg_progress *progress)
+{
+    return progress->iteration >= 200;
+}
+
+static void a_fit_that_can_gain_no_more_still_stops(void **state)
+{
+    toy t = make_toy(&(generator){6, 0}, ROWS, COLS, K, 1);
+    slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
+    slg_options *options = options_from("multi_class=ovo threads=1 solver=gd tol=0 max_iter=400");
+    slg_options_set_progress(options, stop_long_after_the_optimum, NULL);
+    slg_model *model = NULL;
+    assert_ok(slg_fit(data, options, &model, &error));
+    assert_near(slg_report_number(slg_model_report(model), "iterations"), 200, 0);
+    slg_model_free(model);
+    slg_options_free(options);
+    slg_data_free(data);
+    free_toy(&t);
+}
+
 static void a_bad_value_is_named_by_its_row_in_the_whole_matrix(void **state)
 {
     toy t = make_toy(&(generator){7, 0}, ROWS, COLS, K, 1);
@@ -244,6 +264,7 @@ int main(void)
         cmocka_unit_test(each_line_has_its_own_start_and_bounds),
         cmocka_unit_test(the_gravest_status_is_the_models),
         cmocka_unit_test(the_callback_stays_on_the_callers_thread_and_stops_every_fit),
+        cmocka_unit_test(a_fit_that_can_gain_no_more_still_stops),
         cmocka_unit_test(a_bad_value_is_named_by_its_row_in_the_whole_matrix)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
