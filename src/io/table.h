@@ -88,10 +88,10 @@ struct slg_table {
 
     slg_source source;
     slg_format format;
+    bool ended;
     slg_dialect dialect;
     slg_pieces pieces;
     slg_npy npy;
-    bool ended;
 
     slg_layout layout;
     slg_column *columns;                   /* layout.header.count of them */

@@ -47,7 +47,7 @@ static size_t count_values(const slg_table *table, const slg_column *column)
         seen[count] = *slg_walk(table, i, column->slot);
         if (isnan(seen[count])) continue;
         size_t k = 0;
-        while (seen[k] != seen[count]) k++;
+        while (k < count && seen[k] != seen[count]) k++;
         count += k == count;
     }
     return count;
