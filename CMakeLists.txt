@@ -30,11 +30,11 @@ foreach(part IN ITEMS IO:src/io MPI:src/mpi CLI:src/cli FORTRAN:fortran PYTHON:p
   string(REPLACE ":" ";" part ${part})
   list(GET part 0 switch)
   list(GET part 1 folder)
-  if(SLG_BUILD_${switch} AND EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  if(SLG_BUILD_${switch})
     add_subdirectory(${folder})
   endif()
 endforeach()
 
 if(NOT SKBUILD)
-  include(cmake/Install.cmake OPTIONAL)
+  include(cmake/Install.cmake)
 endif()

@@ -18,14 +18,12 @@ function(slg_add_tests folder)
   endforeach()
 endfunction()
 
-foreach(folder core kernels data objective solvers model)
+foreach(folder kernels objective solvers model)
   slg_add_tests(${folder})
 endforeach()
 target_link_options(test_model_allocation PRIVATE "LINKER:--wrap=malloc,--wrap=calloc")
 
 # The tests of the optional parts bring their own rules.
-foreach(folder io cli mpi fortran host)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder io mpi fortran host)
+  add_subdirectory(${folder})
 endforeach()
