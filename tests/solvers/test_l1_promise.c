@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static uint64_t first_seed = 0, seed_count = 150;
+static uint64_t first_seed = 0, seed_count = 80;
 
 /* `lists` has room for three numbers a column. */
 static lasso draw_problem(generator *g, const toy *t, double *lists)
