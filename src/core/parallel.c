@@ -164,6 +164,7 @@ static void run_team(int team, loop *l)
         open_scope = own_scope;
         slg_restore_environment(&host_environment);
     }
+    if (held) (void)fesetenv(FE_DFL_ENV); /* LLVM's OpenMP has put back what it found */
     double alone = 0;
     for (int worker = 0; worker < team; worker++) alone += worked[worker];
     const double ended = slg_now();

@@ -115,7 +115,7 @@ typedef struct crowd {
 static void linger(void *context, size_t task, int worker)
 {
     crowd *c = context;
-    const int now = c->helpers += worker > 0;
+    const int now = atomic_fetch_add(&c->helpers, worker > 0) + (worker > 0);
     for (int most = c->most; now > most && !atomic_compare_exchange_weak(&c->most, &most, now);) {
     }
     usleep(2000);

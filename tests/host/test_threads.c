@@ -70,6 +70,7 @@ static void wide_fits_on_four_threads_reach_the_optimum_of_one(void **state)
                  {2000, 150, 2, DENSE, "penalty=l1 C=0.05"},
                  {120, 4000, 5, SPARSE, "C=0.001"},
                  {120, 4000, 3, DENSE, "C=0.001"},
+                 {450, 500, 2, DENSE, ""},
                  {300, 2000, 2, SPARSE, "penalty=l1 C=0.05"}};
     for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
         rows r = make_rows(cases[c].count, cases[c].cols, cases[c].classes, false);
