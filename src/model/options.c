@@ -306,7 +306,7 @@ void slg_options_free(slg_options *options)
 {
     if (!options) return;
     for (size_t i = 0; i < slg_option_count; i++) {
-        const slg_list *list = list_of(options, &slg_option_table[i]);
+        slg_list *list = list_of(options, &slg_option_table[i]);
         if (!list) continue;
         free(list->values);
         list->values = NULL;
