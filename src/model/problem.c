@@ -122,6 +122,7 @@ slg_status slg_problem_set_penalty(slg_problem *problem, double C, double l1_rat
     problem->l1_ratio = l1_ratio;
     penalty->has_free_feature =
         slg_sum_chunks(problem->objective.threads, problem->design.cols, 4, penalise, problem) > 0;
+    penalty->ridge = (1 - l1_ratio) / (C * problem->response.total_weight);
     penalty->smooth = l1_ratio == 0 && !penalty->lower;
     slg_search *search = &problem->driver.search;
     search->evaluated = false;

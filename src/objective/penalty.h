@@ -15,6 +15,7 @@ typedef struct slg_penalty {
     size_t terms, q;
     double *l1, *l2;       /* a number a term */
     double *lower, *upper; /* a number a coefficient; both or neither */
+    double ridge;          /* the factor that C gives to every l2 */
     bool smooth;           /* no L1 and no bounds */
     bool has_free_feature; /* one with no penalty, along which there may be no optimum */
 } slg_penalty;

@@ -223,7 +223,8 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
 {
     slg_gap *gap = search->gap;
     slg_guide *guide = gap->guide;
-    if (guide->M.inherited && !exact) SLG_TRY(rebuild(search, guide->M.level, err));
+    if (!exact && !slg_preconditioner_may_judge(&guide->M))
+        SLG_TRY(rebuild(search, guide->M.level, err));
     newton_step step;
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));
     else SLG_TRY(by_conjugate_gradients(search, allowed, seen, last, &step, err));

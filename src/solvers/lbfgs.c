@@ -144,6 +144,7 @@ static slg_status create(slg_search *search, void **state, slg_error *err)
         search->settings.memory ? (size_t)search->settings.memory : default_memory(objective);
     lbfgs l = {.objective = objective,
                .memory = memory,
+               .gamma = 1,
                .element = slg_real_size(precision),
                .kernels = slg_vector_kernels(slg_best_isa(), precision)};
     l.stride = slg_round_up(objective->dim, SLG_PAD) * l.element;

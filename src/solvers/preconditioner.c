@@ -188,6 +188,7 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
     M->built_passes = objective->passes;
     M->built_work = objective->work;
     M->built_f = at.f;
+    M->built_ridge = objective->penalty.ridge;
     return SLG_OK;
 }
 

@@ -29,6 +29,7 @@ typedef struct slg_preconditioner {
     bool inherited; /* it was built on other rows, so it may steer but not judge */
     bool blurred;   /* see slg_cholesky */
     double built_passes, built_work, built_f; /* the objective's counts, and its value, back then */
+    double built_ridge;                       /* and its penalty's */
     double level_work;                        /* and its work on reaching this level */
 
     double *mean, *inverse; /* diagonal: a number a coefficient */
@@ -53,6 +54,12 @@ double slg_exact_bytes(const slg_objective *objective);
 static inline bool slg_preconditioner_is_fresh(const slg_preconditioner *M)
 {
     return M->builds > 0 && M->built_passes == M->objective->passes;
+}
+
+/* Other rows, or a much stronger penalty, can have made M overstate by more than any margin. */
+static inline bool slg_preconditioner_may_judge(const slg_preconditioner *M)
+{
+    return !M->inherited && M->built_ridge <= 3 * M->objective->penalty.ridge;
 }
 
 /* The results of the latest evaluation. */

@@ -165,6 +165,7 @@ double slg_row_space_follow(slg_row_space *space)
     slg_penalty *penalty = &space->objective.penalty;
     for (size_t feature = 0; feature < space->design.cols; feature++)
         penalty->l2[feature] = strength;
+    penalty->ridge = strength;
     penalty->has_free_feature = false;
     return 1 + space->trace / strength;
 }

@@ -1,6 +1,7 @@
 /* Starts from the fit to a smaller problem: fewer rows for tall data, fewer columns for wide. */
 #include "solvers/driver.h"
 #include "solvers/row_space.h"
+#include "solvers/vectors.h"
 
 #include <string.h>
 
@@ -83,8 +84,18 @@ slg_status slg_restart_if_slow(slg_driver *driver, bool *restarted, slg_error *e
     slg_search *search = &driver->search;
     *restarted = !driver->narrowing && search->objective->work > 1.5 * narrowing_cost(search);
     if (!*restarted) return SLG_OK;
+    const double before = search->f;
+    memcpy(search->direction, search->theta, search->objective->dim * sizeof *search->theta);
     search->objective->precision = SLG_F64;
-    return start_from_row_space(driver, err);
+    search->evaluated = false;
+    SLG_TRY(start_from_row_space(driver, err));
+    SLG_TRY(slg_search_evaluate(search, err));
+    if (search->f <= before) return SLG_OK;
+
+    /* Beside a huge column, rounding loses the others from the rows' inner products. */
+    slg_swap(&search->theta, &search->direction);
+    search->evaluated = false;
+    return SLG_OK;
 }
 
 slg_status slg_improve_start(slg_driver *driver, slg_error *err)

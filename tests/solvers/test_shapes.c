@@ -148,6 +148,45 @@ static void a_start_far_worse_than_none_still_converges(void **state)
     free_toy(&t);
 }
 
+/* At the first C the penalty is all the curvature that the tiny columns have. */
+static void a_path_is_not_judged_by_the_curvature_of_a_stronger_penalty(void **state)
+{
+    generator g = {8, 0};
+    toy t = make_toy(&g, 1500, 60, 12, 2);
+    for (size_t at = 0; at < t.rows * t.cols; at++) t.X[at] *= at % t.cols < 3 ? 1e-5 : 1e3;
+    slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
+    slg_options *options = options_from("Cs=1e-3,1e9");
+    slg_report *path = NULL;
+    slg_array objective;
+    assert_ok(slg_path(data, options, &path, &error));
+    assert_ok(slg_report_get(path, "objective", &objective, &error));
+    slg_model *alone = fit_with(data, "C=1e9 tol=1e-9");
+    assert_near(slg_at(objective, 1, 0) / number_of(alone, "objective"), 1, 1e-6);
+    slg_model_free(alone);
+    slg_report_free(path);
+    slg_options_free(options);
+    slg_data_free(data);
+    free_toy(&t);
+}
+
+static void a_row_space_that_rounding_has_spoilt_does_not_undo_progress(void **state)
+{
+    generator g = {9, 0};
+    toy t = make_toy(&g, 30, 1000, 3, 2);
+    for (size_t at = 0; at < t.rows * t.cols; at++) t.X[at] *= at % t.cols < 3 ? 1e9 : 1;
+    slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
+    slg_model *start = fit_with(data, "solver=lbfgs tol=1e-7"),
+              *model = fit_from(start, data, "C=1");
+    const double *history = numbers_of(model, "history"), *objective = history + 4;
+    assert_true(ended_in(model, "converged"));
+    for (size_t i = 0; i <= (size_t)number_of(model, "iterations"); i++)
+        assert_near(objective[6 * i] / number_of(start, "objective"), 1, 1e-6);
+    slg_model_free(model);
+    slg_model_free(start);
+    slg_data_free(data);
+    free_toy(&t);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +195,8 @@ int main(void)
         cmocka_unit_test(many_sparse_columns_come_back_in_the_users_order),
         cmocka_unit_test(many_threads_share_out_sparse_columns_to_the_same_optimum),
         cmocka_unit_test(gathered_tiles_fit_their_buffers_in_both_precisions),
+        cmocka_unit_test(a_path_is_not_judged_by_the_curvature_of_a_stronger_penalty),
+        cmocka_unit_test(a_row_space_that_rounding_has_spoilt_does_not_undo_progress),
         cmocka_unit_test(tall_data_starts_from_a_subsample),
         cmocka_unit_test(a_start_far_worse_than_none_still_converges)};
     return cmocka_run_group_tests(tests, NULL, NULL);
