@@ -33,7 +33,6 @@ def main():
         p, y = softlogit.softmax(scores[:100_000]), noisy[:100_000].argmax(axis=1)
         race(f"metrics, {len(y)} x 10", softlogit.metrics, peer_metrics, y, p)
         race(f"sigmoid, {rows} x 10", softlogit.sigmoid, scipy.special.expit, scores)
-        race(f"softmax, {rows} x 10", softlogit.softmax, scipy.special.softmax, scores, axis=1)
 
 
 if __name__ == "__main__":
