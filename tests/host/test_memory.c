@@ -11,28 +11,44 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Returns how many allocations there were to fail. */
+static long fail_each_allocation(const call *c)
+{
+    const long live = live_blocks();
+    double right = 0, answer = 0;
+    if (run_call(c, 1, &right) != SLG_OK) fail_msg("%s: %s", c->name, error.message);
+    for (long turn = 0;; turn++) {
+        fail_allocation(turn);
+        const slg_status status = run_call(c, 1, &answer);
+        const bool reached = allocation_failed();
+        const bool refused = status == SLG_ENOMEM && strstr(error.message, "memory");
+        if (status == SLG_OK ? answer != right : !refused)
+            fail_msg("%s, allocation %ld: status %d, %s", c->name, turn, status, error.message);
+        if (live_blocks() != live) fail_msg("%s, allocation %ld: a leak", c->name, turn);
+        if (!reached) return turn;
+    }
+}
+
 static void each_allocation_fails_in_turn_with_an_error_and_no_leak(void **state)
 {
     make_call_rows(60, 4);
     long failures = 0;
-    for (const call *c = calls; c < calls + call_count; c++) {
-        const long live = live_blocks();
-        double right = 0, answer = 0;
-        if (run_call(c, 1, &right) != SLG_OK) fail_msg("%s: %s", c->name, error.message);
-        for (long turn = 0, reached = 1; reached; turn++) {
-            fail_allocation(turn);
-            const slg_status status = run_call(c, 1, &answer);
-            reached = allocation_failed();
-            failures += reached;
-            const bool refused = status == SLG_ENOMEM && strstr(error.message, "memory");
-            if (status == SLG_OK ? answer != right : !refused)
-                fail_msg("%s, allocation %ld: status %d, %s", c->name, turn, status, error.message);
-            if (live_blocks() != live) fail_msg("%s, allocation %ld: a leak", c->name, turn);
-        }
-    }
+    for (const call *c = calls; c < calls + call_count; c++) failures += fail_each_allocation(c);
     print_message("%ld allocations failed\n", failures);
     assert_true(failures > 1000);
     free_call_rows();
+}
+
+/* The default fit takes a low-rank preconditioner for the first shape, and the row space for the
+ * second. */
+static void so_does_each_allocation_of_a_wide_fit(void **state)
+{
+    static const int64_t shapes[][2] = {{450, 500}, {37, 2500}};
+    for (size_t s = 0; s < 2; s++) {
+        make_call_rows(shapes[s][0], shapes[s][1]);
+        assert_true(fail_each_allocation(&calls[0]) > 0);
+        free_call_rows();
+    }
 }
 
 static void predicting_one_row_allocates_nothing(void **state)
@@ -174,6 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_fails_in_turn_with_an_error_and_no_leak),
+        cmocka_unit_test(so_does_each_allocation_of_a_wide_fit),
         cmocka_unit_test(predicting_one_row_allocates_nothing),
         cmocka_unit_test(a_million_classes_are_refused),
         cmocka_unit_test(arrays_that_fit_only_one_at_a_time_are_refused),

@@ -122,6 +122,7 @@ static void large_fits_take_no_more_passes_on_many_ranks(void **state)
         const char *settings;
     } cases[] = {{100000, 8, 2, DENSE, ""},
                  {8000, 80, 7, DENSE_FLOAT, ""},
+                 {450, 500, 2, DENSE, ""},
                  {8000, 150, 2, DENSE, "penalty=l1 C=0.1"},
                  {1500, 1200, 3, SPARSE, "C=0.001"}};
     for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
