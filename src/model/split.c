@@ -62,15 +62,16 @@ slg_status slg_split(int64_t rows, int64_t test_rows, uint32_t seed, slg_array s
     if (test_rows < 0 || test_rows > rows)
         return slg_fail(err, SLG_EINVAL, "cannot test on %" PRId64 " of %" PRId64 " rows",
                         test_rows, rows);
-    if (!order && rows > 0) return slg_fail(err, SLG_EINVAL, "order must not be NULL");
     if (strata.ptr && strata.rows != rows)
         return slg_fail(err, SLG_EINVAL, "there are %" PRId64 " strata for %" PRId64 " rows",
                         strata.rows, rows);
+    if (rows == 0) return SLG_OK;
+    if (!order) return slg_fail(err, SLG_EINVAL, "order must not be NULL");
     slg_twister twister;
     slg_twister_seed(&twister, seed);
     for (int64_t i = 0; i < rows; i++) order[i] = i;
     slg_shuffle(&twister, rows, order);
-    if (!strata.ptr || rows == 0) return SLG_OK;
+    if (!strata.ptr) return SLG_OK;
 
     slg_scope scope;
     slg_enter(&scope, 1);
