@@ -123,7 +123,7 @@ static double remainder_bound(const slg_gap *gap, const double *r, double rz, do
                               double enough)
 {
     const slg_preconditioner *M = &gap->guide->M;
-    if (M->level >= SLG_LEVEL_BLOCKS) return rz * fmax(M->blurred ? 1e4 : 100, 8 * seen);
+    if (M->level >= SLG_LEVEL_BLOCKS) return rz * fmax(M->blurred ? 1e4 : 100, 2 * seen * seen);
     return rz > enough || !M->mean ? rz * 1e8 : fmin(rz * 1e8, slg_diagonal_bound(M, r));
 }
 
@@ -218,12 +218,19 @@ static slg_status by_hessian(slg_search *search, double allowed, bool last, newt
     return slg_objective_multiply(search->objective, SLG_F64, step->d, NULL, &step->reach, err);
 }
 
+/* Where f has fallen far more than M foretold, curvature may have faded since M was built. */
+static bool is_discredited(const slg_preconditioner *M, double seen)
+{
+    return M->level >= SLG_LEVEL_BLOCKS && seen > 10 &&
+           M->objective->work - M->built_work > slg_preconditioner_cost(M, M->level) / 2;
+}
+
 static slg_status confirm(slg_search *search, bool exact, double allowed, double seen, bool last,
                           slg_verdict *verdict, slg_error *err)
 {
     slg_gap *gap = search->gap;
     slg_guide *guide = gap->guide;
-    if (!exact && !slg_preconditioner_may_judge(&guide->M))
+    if (!exact && (!slg_preconditioner_may_judge(&guide->M) || is_discredited(&guide->M, seen)))
         SLG_TRY(rebuild(search, guide->M.level, err));
     newton_step step;
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));

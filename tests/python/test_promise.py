@@ -111,6 +111,21 @@ def test_the_defaults_converge_to_within_tol(seed):
     check(seed)
 
 
+@pytest.mark.parametrize("seed", [3, 30])
+def test_rare_columns_whose_curvature_fades_do_not_end_the_fit_early(seed):
+    rng = np.random.default_rng(seed)
+    rows, cols, classes = 600, 150, 4
+    X = rng.normal(size=(rows, cols))
+    X *= rng.random(X.shape) < 3 / (3 + np.arange(cols)) ** 1.4
+    y = (X @ rng.normal(size=(cols, classes)) + rng.gumbel(size=(rows, classes))).argmax(axis=1)
+    y[y == 0] = 1
+    y[0] = 0
+    X *= 10 ** rng.uniform(-3, 3, cols)
+    model = LogisticRegression(C=5e4).fit(sp.csr_array(X), y)
+    assert model.converged_
+    assert true_gap(X, y, np.ones(rows), model) <= 1e-6
+
+
 if __name__ == "__main__":
     for seed in range(int(sys.argv[1]), int(sys.argv[1]) + int(sys.argv[2])):
         try:
