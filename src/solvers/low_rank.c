@@ -148,6 +148,16 @@ static slg_status find_factors(const slg_preconditioner *M, slg_sweep *sweep, sl
     return SLG_OK;
 }
 
+static slg_status try_factors(const slg_preconditioner *M, slg_error *err)
+{
+    slg_sweep sweep = {0};
+    slg_arena scratch = {0};
+    const slg_status status = find_factors(M, &sweep, &scratch, err);
+    slg_sweep_free(&sweep);
+    slg_arena_free(&scratch);
+    return status;
+}
+
 static slg_status create(slg_preconditioner *M, slg_error *err)
 {
     const slg_objective *objective = M->objective;
@@ -165,12 +175,15 @@ static slg_status create(slg_preconditioner *M, slg_error *err)
     model->inner = slg_cholesky_take(arena, q, r);
     SLG_TRY(slg_ranks_check(ranks, arena, err));
 
-    slg_sweep sweep = {0};
-    slg_arena scratch = {0};
-    const slg_status status = find_factors(M, &sweep, &scratch, err);
-    slg_sweep_free(&sweep);
-    slg_arena_free(&scratch);
-    SLG_TRY(status);
+    SLG_TRY(try_factors(M, err));
+    /* Scales go by weighted rows, so a row with no weight can overflow float32. */
+    if (M->precision == SLG_F32 && !isfinite(cblas_ddot((int)r, model->L, 1, model->L, 1))) {
+        M->precision = SLG_F64;
+        SLG_TRY(try_factors(M, err));
+    }
+    const double *weights = objective->sweep.rows.weights;
+    for (size_t i = 0; weights && i < design->rows; i++)
+        if (weights[i] == 0) memset(model->T + i * r, 0, r * sizeof *model->T);
 
     const slg_array T = slg_row_major(model->T, SLG_F64, (int64_t)design->rows, (int64_t)r);
     const slg_design_plan plan = {.threads = objective->threads, .ranks = *ranks};

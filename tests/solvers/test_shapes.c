@@ -187,6 +187,26 @@ static void a_row_space_that_rounding_has_spoilt_does_not_undo_progress(void **s
     free_toy(&t);
 }
 
+static void a_huge_row_with_no_weight_does_not_spoil_the_common_factors(void **state)
+{
+    generator g = {10, 0};
+    toy t = make_toy(&g, 450, 500, 4, 2);
+    t.weights = calloc(t.rows, sizeof *t.weights);
+    for (size_t i = 0; i + 1 < t.rows; i++) t.weights[i] = 1;
+    double objectives[2];
+    for (size_t huge = 0; huge < 2; huge++) {
+        for (size_t j = 0; j < t.cols; j++) t.X[(t.rows - 1) * t.cols + j] = huge ? 1e100 : 0;
+        slg_data *data = toy_data(&t, BY_ROW, SLG_F64);
+        slg_model *model = fit_with(data, "C=%g", C);
+        assert_true(ended_in(model, "converged"));
+        objectives[huge] = number_of(model, "objective");
+        slg_model_free(model);
+        slg_data_free(data);
+    }
+    assert_near(objectives[1] / objectives[0], 1, 1e-6);
+    free_toy(&t);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +217,7 @@ int main(void)
         cmocka_unit_test(gathered_tiles_fit_their_buffers_in_both_precisions),
         cmocka_unit_test(a_path_is_not_judged_by_the_curvature_of_a_stronger_penalty),
         cmocka_unit_test(a_row_space_that_rounding_has_spoilt_does_not_undo_progress),
+        cmocka_unit_test(a_huge_row_with_no_weight_does_not_spoil_the_common_factors),
         cmocka_unit_test(tall_data_starts_from_a_subsample),
         cmocka_unit_test(a_start_far_worse_than_none_still_converges)};
     return cmocka_run_group_tests(tests, NULL, NULL);
