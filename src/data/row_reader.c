@@ -75,3 +75,23 @@ void slg_row_prefetch(const slg_row_reader *reader, size_t i)
         for (int64_t j = 0; j < X.cols; j++)
             __builtin_prefetch(row + j * X.col_stride * size, 0, 2);
 }
+
+void slg_row_prefetch_bounds(const slg_row_reader *reader, size_t i)
+{
+    __builtin_prefetch(reader->design->by_row.begin + i);
+    __builtin_prefetch(reader->design->by_row.end + i);
+}
+
+slg_upcoming slg_row_locate(const slg_row_reader *reader, size_t i)
+{
+    const slg_data *data = reader->design->data;
+    if (reader->design->sparse || reader->ahead > 1 || data->X.col_stride != 1)
+        return (slg_upcoming){NULL, 0};
+    return (slg_upcoming){dense_row(data, i), slg_real_size(data->X.type)};
+}
+
+slg_row slg_row_terms(const slg_row_reader *reader, size_t i)
+{
+    const slg_sparse *X = &reader->design->by_row;
+    return (slg_row){X->end[i] - X->begin[i], NULL, X->index + X->begin[i]};
+}

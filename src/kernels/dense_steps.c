@@ -5,10 +5,18 @@
 
 #if SLG_BITS == 64
 
-enum { MOST_SCORES = 8 };
+enum { MOST_SCORES = 12, VECTORS = SLG_PAD / LANES };
 
 /* The nearest point to x in [-below, above]. */
 static inline vec vclamp(vec x, vec below, vec above) { return -vmax(-above, -vmax(-below, x)); }
+
+/* A strip's worth of a later row, so that its fetch is spread over this step. */
+static inline void prefetch_strip(slg_upcoming row, size_t j)
+{
+    if (!row.start) return;
+    __builtin_prefetch(row.start + j * row.element, 0, 2);
+    __builtin_prefetch(row.start + (j + SLG_PAD / 2) * row.element, 0, 2);
+}
 
 SPECIALISED void add_some_scores(int count, const double *theta, size_t q, slg_row x, double *z)
 {
@@ -36,15 +44,26 @@ SPECIALISED void remember_as(size_t q, bool l1, const slg_walker *w, slg_row x,
 {
     double *restrict theta = w->theta, *restrict G = w->G;
     const double *rates = w->rate, *shrinks = w->shrink, *thresholds = w->threshold;
-    for (size_t j = 0; j < x.count; j += LANES) {
-        const vec rate = vload(rates + j), decay = 1 - vload(shrinks + j);
-        const vec threshold = l1 ? vload(thresholds + j) : (vec){0};
-        const vec kick = own * rate * vload(x.value + j), kept = keep * vload(x.value + j);
-        for (size_t k = 0, at = slg_strip_at(j, 0, q); k < q; k++, at += SLG_PAD) {
-            const vec g = vload(G + at), t = (decay * vload(theta + at) - rate * g) - kick * d[k];
-            vstore(theta + at, l1 ? t - vclamp(t, threshold, threshold) : t);
-            vstore(G + at, g + kept * d[k]);
+    const slg_upcoming upcoming = w->upcoming;
+    for (size_t strip = 0; strip < x.count; strip += SLG_PAD) {
+        prefetch_strip(upcoming, strip);
+        vec rate[VECTORS], decay[VECTORS], threshold[VECTORS], kick[VECTORS], kept[VECTORS];
+        FOR_UNROLLED (size_t v = 0; v < VECTORS; v++) {
+            const size_t j = strip + v * LANES;
+            rate[v] = vload(rates + j);
+            decay[v] = 1 - vload(shrinks + j);
+            threshold[v] = l1 ? vload(thresholds + j) : (vec){0};
+            kick[v] = own * rate[v] * vload(x.value + j);
+            kept[v] = keep * vload(x.value + j);
         }
+        for (size_t k = 0; k < q; k++)
+            FOR_UNROLLED (size_t v = 0; v < VECTORS; v++) {
+                const size_t at = slg_strip_at(strip, k, q) + v * LANES;
+                const vec g = vload(G + at);
+                const vec t = (decay[v] * vload(theta + at) - rate[v] * g) - kick[v] * d[k];
+                vstore(theta + at, l1 ? t - vclamp(t, threshold[v], threshold[v]) : t);
+                vstore(G + at, g + kept[v] * d[k]);
+            }
     }
 }
 
@@ -62,21 +81,29 @@ SPECIALISED void descend_as(size_t q, const slg_walker *w, slg_row x, const doub
     double *restrict theta = w->theta;
     const double *rates = w->rate, *shrinks = w->shrink, *thresholds = w->threshold;
     const double etas = w->now.etas;
-    for (size_t j = 0; j < x.count; j += LANES) {
-        const vec decay = vmax((vec){0}, 1 - shrinking * vload(shrinks + j));
-        const vec kick = eta * vload(rates + j) * vload(x.value + j);
-        const vec charged = paid ? etas * vload(thresholds + j) : (vec){0};
-        for (size_t k = 0, at = slg_strip_at(j, 0, q); k < q; k++, at += SLG_PAD) {
-            if (sum) vstore(sum + at, vload(sum + at) + vload(theta + at));
-            vec t = decay * vload(theta + at) - kick * d[k];
-            if (paid) {
-                const vec before = vload(paid + at);
-                const vec cut = vclamp(t, charged + before, charged - before);
-                vstore(paid + at, before + cut);
-                t -= cut;
-            }
-            vstore(theta + at, t);
+    const slg_upcoming upcoming = w->upcoming;
+    for (size_t strip = 0; strip < x.count; strip += SLG_PAD) {
+        prefetch_strip(upcoming, strip);
+        vec decay[VECTORS], kick[VECTORS], charged[VECTORS];
+        FOR_UNROLLED (size_t v = 0; v < VECTORS; v++) {
+            const size_t j = strip + v * LANES;
+            decay[v] = vmax((vec){0}, 1 - shrinking * vload(shrinks + j));
+            kick[v] = eta * vload(rates + j) * vload(x.value + j);
+            charged[v] = paid ? etas * vload(thresholds + j) : (vec){0};
         }
+        for (size_t k = 0; k < q; k++)
+            FOR_UNROLLED (size_t v = 0; v < VECTORS; v++) {
+                const size_t at = slg_strip_at(strip, k, q) + v * LANES;
+                if (sum) vstore(sum + at, vload(sum + at) + vload(theta + at));
+                vec t = decay[v] * vload(theta + at) - kick[v] * d[k];
+                if (paid) {
+                    const vec before = vload(paid + at);
+                    const vec cut = vclamp(t, charged[v] + before, charged[v] - before);
+                    vstore(paid + at, before + cut);
+                    t -= cut;
+                }
+                vstore(theta + at, t);
+            }
     }
 }
 

@@ -17,10 +17,10 @@ static inline double clamp(double x, double below, double above)
     return x > above ? above : x;
 }
 
-/* (1 - e^-x) / x, the mean of e^-t on [0, x]. Nearly always x is small enough for the series. */
+/* (1 - e^-x) / x, the mean of e^-t on [0, x]. Mostly x is small enough for the series. */
 static inline double mean_decay(double x)
 {
-    if (x > 0x1p-7) return -expm1(-x) / x;
+    if (x > 0x1p-7) return (1 - exp(-x)) / x;
     return 1 - x * (1. / 2 - x * (1. / 6 - x * (1. / 24 - x * (1. / 120 - x * (1. / 720)))));
 }
 
@@ -81,13 +81,6 @@ SPECIALISED void catch_up(size_t q, const slg_walker *w, size_t j)
 
 SPECIALISED void add_scores_as(size_t q, const slg_walker *w, slg_row x, double *restrict z)
 {
-    for (size_t e = 0; e < x.count; e++) {
-        __builtin_prefetch(w->lazy + x.index[e]);
-        for (size_t at = x.index[e] * q; at < (x.index[e] + (size_t)1) * q; at += 8) {
-            __builtin_prefetch(w->theta + at);
-            if (w->G) __builtin_prefetch(w->G + at);
-        }
-    }
     for (size_t e = 0; e < x.count; e++) {
         catch_up(q, w, x.index[e]);
         const double *theta = w->theta + x.index[e] * q;

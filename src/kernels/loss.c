@@ -63,17 +63,20 @@ static inline void prefetch_rows(const slg_rows *rows, size_t i)
     }
 }
 
-static void sigmoid_residuals(const slg_rows *rows, real *z, loss_sum *sum)
+/* For score k, which speaks for `label`. */
+static inline void sigmoid_residuals(const slg_rows *rows, slg_panel scores, size_t k, whole label,
+                                     loss_sum *sum)
 {
+    real *z = (real *)scores.values + k * scores.stride;
     for (size_t i = 0; i < rows->count; i += LANES) {
         prefetch_rows(rows, i);
-        const mask positive = vload_ints(rows->labels + i) != 0;
+        const mask positive = vload_ints(rows->labels + i) == label;
         const vec score = vload(z + i), against = vselect(positive, -score, score);
         const vec e = exp_or_zero(-vabs(score)), likelier = 1 / (1 + e), s = weights_at(rows, i);
         const vec p_wrong = vselect(against > 0, likelier, e * likelier);
         add_loss(sum, s, vmax((vec){0}, against), e);
         vstore(z + i, s * vselect(positive, -p_wrong, p_wrong));
-        vstore_doubles(rows->curvature + i, e * likelier * likelier);
+        vstore_doubles(rows->curvature + slg_strip_at(i, k, scores.lines), e * likelier * likelier);
     }
 }
 
@@ -140,8 +143,10 @@ static double residuals(const slg_rows *rows, slg_panel z)
     loss_sum sum = start_sum(rows, z.lines);
     if (rows->offsets) add_strips(rows, rows->offsets, false, z);
     if (rows->softening) sum.total = softening_loss(rows, z);
-    if (z.lines == 1) sigmoid_residuals(rows, z.values, &sum);
-    else softmax_residuals(rows, z, &sum);
+    if (z.lines == 1) sigmoid_residuals(rows, z, 0, 1, &sum);
+    else if (!rows->one_vs_rest) softmax_residuals(rows, z, &sum);
+    else
+        for (size_t k = 0; k < z.lines; k++) sigmoid_residuals(rows, z, k, (whole)k, &sum);
     if (rows->softening) add_strips(rows, rows->softening, true, z);
     take_logarithm(&sum);
     return vsum(sum.total);

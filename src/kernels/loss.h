@@ -15,6 +15,9 @@ typedef struct slg_rows {
     const double *offsets;   /* q a row, or NULL */
     const double *softening; /* q a row, or NULL */
     double *curvature;       /* q a row: p (1 - p) for a sigmoid, p_k for a softmax */
+    /* Score k is a sigmoid's, for class k against the rest. Only sgd, which needs no more than
+     * `residuals`, takes such rows. */
+    bool one_vs_rest;
 } slg_rows;
 
 typedef struct slg_loss_table {

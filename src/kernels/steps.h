@@ -8,7 +8,8 @@
  * penalty that it has not yet paid, so that noise does not keep it off 0.
  *
  * Dense rows step every term. Sparse rows step their own, and a term makes up for the steps that it
- * has missed when it is next read. Both families exist in double only. */
+ * has missed when it is next read. Where sgd would only shrink all features alike, sparse rows
+ * need no clocks: one factor stands for the shrinking (Bottou 2012). All exist in double only. */
 #ifndef SLG_KERNELS_STEPS_H
 #define SLG_KERNELS_STEPS_H
 
@@ -34,6 +35,12 @@ typedef struct slg_lazy_term {
     slg_clock seen;
 } slg_lazy_term;
 
+/* A later row where it lies in X, for a dense step to prefetch as it works. */
+typedef struct slg_upcoming {
+    const char *start; /* NULL if there is none */
+    size_t element;    /* bytes */
+} slg_upcoming;
+
 /* Coefficients go by term if rows are sparse, and in strips of terms (slg_strip_at) if dense. */
 typedef struct slg_walker {
     size_t terms, q;
@@ -43,6 +50,9 @@ typedef struct slg_walker {
     double *sum;  /* sgd while it averages: the sum of the iterates before this one; else NULL */
     double *rate, *shrink, *threshold; /* dense */
     slg_lazy_term *lazy;               /* sparse */
+    size_t features; /* scaled: the first so many terms are `scale` times what theta holds */
+    double scale;    /* the caller shrinks it before each step */
+    slg_upcoming upcoming;
     bool l1;
     slg_clock now; /* the caller moves it on before each step */
 } slg_walker;
@@ -64,6 +74,8 @@ typedef struct slg_steps_table {
 
 SLG_KERNEL_FAMILY(slg_steps_table, dense_steps)
 SLG_KERNEL_FAMILY(slg_steps_table, lazy_steps)
+/* Every rate is 1. It has only add_scores, descend and settle, which leaves `scale` to be reset. */
+SLG_KERNEL_FAMILY(slg_steps_table, scaled_steps)
 
 typedef struct slg_row_softmax_table {
     /* z_k <- exp(z_k - max z), on a padded array. Returns their sum, and max z in `top`. */

@@ -51,7 +51,8 @@ void slg_problem_export(const slg_problem *problem, const double *theta, double 
         intercept[line_of(problem, k)] = (double)b;
         mean += b / q;
     }
-    for (size_t k = 0; q > 1 && k < q; k++) intercept[line_of(problem, k)] -= (double)mean;
+    const bool softmax = q > 1 && !problem->response.rows.one_vs_rest;
+    for (size_t k = 0; softmax && k < q; k++) intercept[line_of(problem, k)] -= (double)mean;
 }
 
 void slg_problem_import(const slg_problem *problem, const double *coef, const double *intercept,

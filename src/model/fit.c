@@ -67,9 +67,7 @@ slg_status slg_problem_model(const slg_problem *problem, slg_model **out, slg_er
 {
     slg_report *report = NULL;
     SLG_TRY(slg_report_create(&report, err));
-    const size_t lines = slg_problem_lines(problem);
-    slg_report_put_text(report, "kind",
-                        slg_kind_name(lines == 1 ? SLG_KIND_BINARY : SLG_KIND_MULTINOMIAL));
+    slg_report_put_text(report, "kind", slg_kind_name(slg_problem_kind(problem)));
     slg_report_put(report, "classes", problem->response.classes.list);
     const slg_search *search = &problem->driver.search;
     report_coefficients(problem, search->theta, "coef", "intercept", report);

@@ -179,6 +179,7 @@ slg_status slg_fit_multiclass(const slg_data *data, const slg_options *options, 
     assembly a = {0};
     slg_arena arena = {0};
     slg_status status = slg_scheme_create(&a.scheme, data, options, threads, err);
+    if (status == SLG_OK) status = slg_scheme_merge(&a.scheme, err);
     if (status == SLG_OK) status = fit_parts(&a, &arena, err);
     if (status == SLG_OK && slg_scheme_is_whole(&a.scheme)) {
         *out = a.parts[0].model;

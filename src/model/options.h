@@ -42,6 +42,7 @@ struct slg_options {
     /* Set by callers that will never go on to a smaller l1_ratio / C. Sparse columns that such a
      * penalty must hold at 0 are then left out. */
     bool weakest;
+    bool merged; /* a problem's scores are those of one-vs-rest; see slg_scheme_merge */
     const slg_model *start;
     slg_ranks ranks;
     uint64_t given; /* bit i: row i of the table was set */

@@ -53,6 +53,12 @@ static inline size_t slg_problem_lines(const slg_problem *problem)
     return problem->response.q == 1 ? 1 : problem->response.classes.count;
 }
 
+static inline slg_kind slg_problem_kind(const slg_problem *problem)
+{
+    if (problem->response.q == 1) return SLG_KIND_BINARY;
+    return problem->response.rows.one_vs_rest ? SLG_KIND_OVR : SLG_KIND_MULTINOMIAL;
+}
+
 /* `coef` must start as zeros. */
 void slg_problem_export(const slg_problem *problem, const double *theta, double *coef,
                         double *intercept);

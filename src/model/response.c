@@ -228,7 +228,8 @@ slg_status slg_response_create(slg_response *response, const slg_data *data,
                                const slg_options *options, int threads, bool keep_all,
                                slg_error *err)
 {
-    *response = (slg_response){.rows.count = data->rows, .all_rows = (double)data->rows};
+    *response = (slg_response){.rows = {.count = data->rows, .one_vs_rest = options->merged},
+                               .all_rows = (double)data->rows};
     const slg_ranks *ranks = &options->ranks;
     slg_arena *arena = &response->arena;
     SLG_TRY(slg_ranks_sum(ranks, &response->all_rows, 1, err));

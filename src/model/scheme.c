@@ -7,6 +7,9 @@
 
 /* A score whose sigmoid is exactly 0 or 1. */
 static const double CERTAIN = 1e4;
+/* A merged problem steps all its coefficients at each row, so they must stay in cache. It also
+ * keeps a number for each row and class. */
+static const double MOST_MERGED_COEFFICIENTS = 1 << 17, MOST_MERGED_SCORES = 1 << 27;
 
 /* One batch of a stream may lack classes that others have. */
 static bool is_streaming(const slg_scheme *scheme)
@@ -46,12 +49,37 @@ slg_status slg_scheme_create(slg_scheme *scheme, const slg_data *data, const slg
         slg_response_free(response);
         SLG_TRY(slg_problem_create(&scheme->whole, data, &scheme->options, threads, err));
         scheme->lines = slg_problem_lines(&scheme->whole);
-        scheme->kind = scheme->lines == 1 ? SLG_KIND_BINARY : SLG_KIND_MULTINOMIAL;
+        scheme->kind = slg_problem_kind(&scheme->whole);
     }
     double C = 0, l1_ratio = 0;
     SLG_TRY(slg_options_penalty(options, response->all_rows, &C, &l1_ratio, err));
     slg_options_force_penalty(&scheme->options, C, l1_ratio);
     return SLG_OK;
+}
+
+/* Whether nothing but the labels would tell the classes' walks apart. */
+static bool walks_in_step(const slg_options *options)
+{
+    const slg_settings *s = &options->solver;
+    return s->method == SLG_SGD && s->learning_rate > 0 && s->schedule != SLG_SCHEDULE_ADAPTIVE &&
+           !s->early_stopping && (s->tol == 0 || s->stopping == SLG_STOP_STALL) &&
+           (s->init == SLG_INIT_ZEROS || !slg_option_given(options, "init"));
+}
+
+slg_status slg_scheme_merge(slg_scheme *scheme, slg_error *err)
+{
+    const slg_data *data = scheme->data;
+    const double lines = (double)scheme->lines;
+    if (scheme->kind != SLG_KIND_OVR || !walks_in_step(&scheme->options) ||
+        data->fields[SLG_TARGETS].ptr || slg_distributed(&scheme->options.ranks) ||
+        lines * (double)data->cols > MOST_MERGED_COEFFICIENTS ||
+        lines * (double)data->rows > MOST_MERGED_SCORES)
+        return SLG_OK;
+    for (size_t k = 0; k < scheme->lines && !is_streaming(scheme); k++)
+        if (scheme->whole.response.totals[k] == 0) return SLG_OK;
+    scheme->options.merged = true;
+    slg_response_free(&scheme->whole.response);
+    return slg_problem_create(&scheme->whole, data, &scheme->options, scheme->threads, err);
 }
 
 void slg_scheme_free(slg_scheme *scheme) { slg_problem_free(&scheme->whole); }

@@ -17,11 +17,15 @@ typedef struct slg_scheme { /* must not be moved */
 /* Checks the labels and weights. `scheme` must be freed even if this fails. */
 slg_status slg_scheme_create(slg_scheme *scheme, const slg_data *data, const slg_options *options,
                              int threads, slg_error *err);
+/* Makes one problem of one-vs-rest's several, if sgd would take the same rows at the same rates in
+ * all of them. Then each row is read once an epoch, and not once for each class. */
+slg_status slg_scheme_merge(slg_scheme *scheme, slg_error *err);
 void slg_scheme_free(slg_scheme *scheme);
 
 static inline bool slg_scheme_is_whole(const slg_scheme *scheme)
 {
-    return scheme->kind == SLG_KIND_BINARY || scheme->kind == SLG_KIND_MULTINOMIAL;
+    return scheme->kind == SLG_KIND_BINARY || scheme->kind == SLG_KIND_MULTINOMIAL ||
+           scheme->options.merged;
 }
 
 static inline size_t slg_scheme_problems(const slg_scheme *scheme)

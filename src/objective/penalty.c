@@ -8,6 +8,11 @@ typedef struct addition {
     double *gradient;
 } addition;
 
+static inline double charge(double l1, double l2, double x)
+{
+    return l1 * fabs(x) + l2 * x * x / 2;
+}
+
 static double add_terms(const void *context, slg_range terms)
 {
     const addition *a = context;
@@ -27,7 +32,7 @@ static double add_terms(const void *context, slg_range terms)
 #pragma omp simd reduction(+ : value)
         for (size_t at = j * q; at < (j + 1) * q; at++) {
             gradient[at] += l2_j * theta[at];
-            value += l1_j * fabs(theta[at]) + l2_j * theta[at] * theta[at] / 2;
+            value += charge(l1_j, l2_j, theta[at]);
         }
     }
     return value;
@@ -38,4 +43,12 @@ double slg_penalty_add(const slg_penalty *penalty, int threads, const double *th
 {
     const addition a = {penalty, theta, gradient};
     return slg_sum_chunks(threads, penalty->terms, penalty->q, add_terms, &a);
+}
+
+double slg_penalty_of_score(const slg_penalty *penalty, const double *theta, size_t k)
+{
+    double value = 0;
+    for (size_t j = 0; j < penalty->terms; j++)
+        value += charge(penalty->l1[j], penalty->l2[j], theta[j * penalty->q + k]);
+    return value;
 }

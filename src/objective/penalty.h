@@ -55,5 +55,7 @@ static inline double slg_penalty_violation(const slg_penalty *penalty, size_t j,
 /* Returns the penalty at theta, and adds the gradient of its L2 part to `gradient`. */
 double slg_penalty_add(const slg_penalty *penalty, int threads, const double *theta,
                        double *gradient);
+/* The part of the penalty that falls on score k. */
+double slg_penalty_of_score(const slg_penalty *penalty, const double *theta, size_t k);
 
 #endif

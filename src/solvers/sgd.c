@@ -10,6 +10,13 @@
 static const double ADAPTIVE_FALL = 5, ADAPTIVE_END = 1e-6;
 /* The share of the data's curvature that a default step counts on. */
 static const double TRUST = 0.02;
+static const double LEAST_SCALE = 1e-50; /* far from where theta / scale could overflow */
+
+/* Of a measure that should fall: the loss, or the held-out error. */
+typedef struct record {
+    double best;
+    int64_t idle; /* epochs in a row that have failed to lower it by tol */
+} record;
 
 typedef struct sgd {
     slg_walk walk;
@@ -26,8 +33,9 @@ typedef struct sgd {
 
     double *sum, *mean, averaged; /* the iterates in the mean, the present one included */
 
-    double best; /* of the measure that stalls */
-    int64_t idle;
+    size_t models; /* that stall each by itself: 1, or q under one-vs-rest */
+    double *measures;
+    record *records;
     bool used;
 } sgd;
 
@@ -43,6 +51,9 @@ static slg_status create(slg_search *search, void **state, slg_error *err)
     s->batch = slg_min((size_t)settings->batch_size, splits ? rows + rows / 2 + 1 : rows);
     s->residuals = SLG_TAKE(arena, double, s->batch * search->objective->q);
     s->paid = SLG_TAKE(arena, double, s->walk.room);
+    s->models = s->walk.rows.one_vs_rest ? search->objective->q : 1;
+    s->measures = SLG_TAKE(arena, double, s->models);
+    s->records = SLG_TAKE(arena, record, s->models);
     if (splits) s->shares = SLG_TAKE(arena, double, rows);
     if (search->iterate) {
         s->sum = SLG_TAKE(arena, double, s->walk.room);
@@ -95,7 +106,8 @@ static void choose_steps(sgd *s, double largest_size)
         /* A default step must not carry a term past 0 on its penalty alone. */
         double *D = s->walk.metric + j;
         if (!given) *D = 1 / (1 / *D + s->first_eta * penalty->l2[j]);
-        if (penalty->l2[j] > 0) s->least_shrink = fmin(s->least_shrink, *D * penalty->l2[j]);
+        const double shrink = *D * penalty->l2[j];
+        if (penalty->l2[j] > 0 && shrink < s->least_shrink) s->least_shrink = shrink;
     }
     if (isinf(s->least_shrink)) s->least_shrink = 0;
     s->curvature = given ? search->alpha / search->mean_weight : s->least_shrink;
@@ -164,17 +176,21 @@ static void begin(sgd *s)
     s->used = true;
     slg_walk_choose_metric(walk, TRUST);
     choose_steps(s, list_visits(s));
+    slg_walk_try_scaling(walk);
     walk->walker.paid = walk->walker.l1 ? s->paid : NULL;
     if (search->iterate) resume_mean(s);
     slg_walk_import(walk, search->iterate ? search->iterate : search->theta, walk->walker.theta);
-    s->best = INFINITY;
-    s->idle = 0;
+    for (size_t m = 0; m < s->models; m++) {
+        s->records[m] = (record){INFINITY, 0};
+        walk->finished[m] = false;
+    }
 }
 
 /* Truncation restarts too: what early, long steps left unpaid would outweigh all later ones. */
 static void restart_clocks(sgd *s)
 {
     slg_walk *walk = &s->walk;
+    if (walk->scaled) return;
     for (size_t j = 0; j < walk->walker.terms; j++) slg_walk_set_rate(walk, j, walk->metric[j]);
     walk->walker.now = (slg_clock){0, 0, 0};
     if (walk->walker.paid) memset(s->paid, 0, walk->room * sizeof *s->paid);
@@ -183,6 +199,11 @@ static void restart_clocks(sgd *s)
 static void tick(sgd *s, double eta)
 {
     slg_walker *w = &s->walk.walker;
+    if (s->walk.scaled) {
+        w->scale *= fmax(1 - eta * s->least_shrink, 0);
+        if (w->scale < LEAST_SCALE) slg_walk_settle(&s->walk);
+        return;
+    }
     w->now.steps += 1;
     w->now.etas += eta;
     if (w->lazy && s->least_shrink > 0)
@@ -232,21 +253,51 @@ static void visit_rows(sgd *s, double *loss)
     slg_walk_settle(walk);
 }
 
-/* Counts the epochs in a row that fail to lower the best measure by tol. */
-static void watch_for_stall(sgd *s, double measure)
+/* ---- Stalls ---- */
+
+/* From the sums of the epoch's losses, unless rows are held out. */
+static slg_status take_measures(sgd *s, slg_error *err)
 {
     slg_search *search = s->walk.search;
-    const slg_settings *settings = &search->settings;
-    s->idle = measure > s->best - settings->tol ? s->idle + 1 : 0;
-    s->best = fmin(s->best, measure);
-    if (s->idle < settings->n_iter_no_change) return;
-    const double unit = settings->learning_rate > 0 ? search->mean_weight : s->first_eta;
-    if (settings->schedule == SLG_SCHEDULE_ADAPTIVE && s->adaptive_eta > ADAPTIVE_END * unit) {
-        s->adaptive_eta /= ADAPTIVE_FALL;
-        s->idle = 0;
-    } else {
-        search->outcome = search->tol > 0 ? SLG_STALLED : SLG_CONVERGED;
+    if (s->held) {
+        double accuracy = 0;
+        SLG_TRY(slg_holdout_accuracy(search, s->held, &accuracy, err));
+        s->measures[0] = -accuracy;
+        return SLG_OK;
     }
+    const double *theta = search->iterate ? search->iterate : search->theta;
+    for (size_t m = 0; m < s->models; m++) s->measures[m] /= (double)s->walk.length;
+    for (size_t k = 0; k < search->objective->q; k++)
+        s->measures[s->models > 1 ? k : 0] +=
+            slg_penalty_of_score(&search->objective->penalty, theta, k);
+    return SLG_OK;
+}
+
+static bool has_stalled(sgd *s, record *r, double measure)
+{
+    const slg_search *search = s->walk.search;
+    const slg_settings *settings = &search->settings;
+    r->idle = measure > r->best - settings->tol ? r->idle + 1 : 0;
+    r->best = fmin(r->best, measure);
+    if (r->idle < settings->n_iter_no_change) return false;
+    const double unit = settings->learning_rate > 0 ? search->mean_weight : s->first_eta;
+    if (settings->schedule != SLG_SCHEDULE_ADAPTIVE || s->adaptive_eta <= ADAPTIVE_END * unit)
+        return true;
+    s->adaptive_eta /= ADAPTIVE_FALL;
+    r->idle = 0;
+    return false;
+}
+
+static void watch_for_stalls(sgd *s)
+{
+    slg_search *search = s->walk.search;
+    bool *finished = s->walk.finished, all = true;
+    for (size_t m = 0; m < s->models; m++) {
+        const bool stalled = finished[m] || has_stalled(s, s->records + m, s->measures[m]);
+        finished[m] = stalled && s->models > 1; /* the driver may send a lone model on */
+        all = all && stalled;
+    }
+    if (all) search->outcome = search->tol > 0 ? SLG_STALLED : SLG_CONVERGED;
 }
 
 static slg_status step(slg_search *search, void *state, slg_error *err)
@@ -254,30 +305,21 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
     sgd *s = state;
     slg_walk *walk = &s->walk;
     const slg_settings *settings = &search->settings;
-    const slg_objective *objective = search->objective;
     if (search->iteration == 0) begin(s);
 
     const bool watching =
         settings->tol > 0 && (search->tol == 0 || settings->schedule == SLG_SCHEDULE_ADAPTIVE);
-    double loss = 0, accuracy = 0;
+    memset(s->measures, 0, s->models * sizeof *s->measures);
     if (settings->shuffle) slg_walk_shuffle(walk, walk->order, walk->length);
     restart_clocks(s);
-    visit_rows(s, watching && !s->held ? &loss : NULL);
+    visit_rows(s, watching && !s->held ? s->measures : NULL);
     slg_walk_arrive(walk, mean_of_iterates(s));
     if (search->outcome == SLG_DIVERGED) return SLG_OK;
     if (search->iterate) slg_walk_export(walk, walk->walker.theta, search->iterate);
     else if (settings->learning_rate == 0) SLG_TRY(learn_curvature(s, err));
     if (!watching) return SLG_OK;
-
-    if (s->held) {
-        SLG_TRY(slg_holdout_accuracy(search, s->held, &accuracy, err));
-        watch_for_stall(s, -accuracy);
-    } else {
-        const double *theta = search->iterate ? search->iterate : search->theta;
-        watch_for_stall(s, loss / (double)walk->length + slg_penalty_add(&objective->penalty,
-                                                                         objective->threads, theta,
-                                                                         search->direction));
-    }
+    SLG_TRY(take_measures(s, err));
+    watch_for_stalls(s);
     return SLG_OK;
 }
 

@@ -12,18 +12,18 @@ void slg_walk_create(slg_walk *walk, slg_search *search, size_t longest)
     const slg_objective *objective = search->objective;
     const bool sparse = objective->design->sparse;
     const size_t q = objective->q, padded = slg_round_up(objective->terms, SLG_PAD);
-    const slg_isa isa = slg_best_isa();
     slg_arena *arena = &search->arena;
     *walk = (slg_walk){
         .search = search,
         .rows = objective->sweep.rows,
-        .kernels = (sparse ? slg_lazy_steps_kernels : slg_dense_steps_kernels)(isa, SLG_F64),
-        .softmax = slg_row_softmax_kernels(isa, SLG_F64),
+        .softmax = slg_row_softmax_kernels(slg_best_isa(), SLG_F64),
         .walker = {.terms = objective->terms, .q = q, .theta = SLG_TAKE(arena, double, padded *q)},
         .room = padded * q,
         .metric = SLG_TAKE(arena, double, padded),
         .sizes = SLG_TAKE(arena, double, objective->design->rows),
         .z = SLG_TAKE(arena, double, slg_round_up(q, SLG_PAD)),
+        .finished = SLG_TAKE(arena, bool, q),
+        .overlap = q > 1 && search->settings.batch_size == 1,
         .order = SLG_TAKE(arena, size_t, longest),
         .seed = slg_hash((uint64_t)search->settings.random_state, (uint64_t)search->steps)};
     slg_row_reader_create(&walk->reader, objective->design, objective->intercept, arena);
@@ -67,6 +67,9 @@ void slg_walk_choose_metric(slg_walk *walk, double trust)
         walk->metric[j] = plain || curvature == 0 ? 1 : trust / curvature;
     }
     walk->walker.l1 = !penalty->smooth;
+    walk->scaled = false;
+    walk->kernels = (design->sparse ? slg_lazy_steps_kernels
+                                    : slg_dense_steps_kernels)(slg_best_isa(), SLG_F64);
 }
 
 double slg_walk_measure_rows(slg_walk *walk)
@@ -81,6 +84,20 @@ double slg_walk_measure_rows(slg_walk *walk)
         sum += walk->sizes[i];
     }
     return sum > 0 ? sum / (double)rows : 1;
+}
+
+void slg_walk_try_scaling(slg_walk *walk)
+{
+    const slg_objective *objective = walk->search->objective;
+    const double *l2 = objective->penalty.l2;
+    slg_walker *w = &walk->walker;
+    w->features = objective->design->cols;
+    w->scale = 1;
+    if (!w->lazy || w->l1 || walk->search->iterate) return;
+    for (size_t j = 0; j < w->terms; j++)
+        if (walk->metric[j] != 1 || (j < w->features && l2[j] != l2[0])) return;
+    walk->scaled = true;
+    walk->kernels = slg_scaled_steps_kernels(slg_best_isa(), SLG_F64);
 }
 
 void slg_walk_set_rate(slg_walk *walk, size_t j, double rate)
@@ -110,12 +127,14 @@ void slg_walk_export(const slg_walk *walk, const double *own, double *theta)
 {
     const slg_walker *w = &walk->walker;
     for (size_t j = 0; j < w->terms; j++)
-        for (size_t k = 0; k < w->q; k++) theta[j * w->q + k] = own[place(w, j, k)];
+        for (size_t k = 0; k < w->q; k++)
+            if (!walk->finished[k]) theta[j * w->q + k] = own[place(w, j, k)];
 }
 
 void slg_walk_settle(slg_walk *walk)
 {
     if (walk->kernels->settle) walk->kernels->settle(&walk->walker);
+    walk->walker.scale = 1;
 }
 
 void slg_walk_arrive(slg_walk *walk, const double *own)
@@ -125,9 +144,11 @@ void slg_walk_arrive(slg_walk *walk, const double *own)
     search->objective->passes += (double)walk->length / (double)walk->rows.count;
     search->objective->work += slg_pass_cost(search->objective);
     for (size_t j = 0; j < w->terms; j++) {
-        const double limit = OVERFLOWING / fmax(extent_of(search->objective->design, j), 1);
+        const double extent = extent_of(search->objective->design, j);
+        const double limit = extent > 1 ? OVERFLOWING / extent : OVERFLOWING;
         for (size_t k = 0; k < w->q; k++)
-            if (!(fabs(own[place(w, j, k)]) <= limit)) search->outcome = SLG_DIVERGED;
+            if (!(fabs(own[place(w, j, k)]) <= limit) && !walk->finished[k])
+                search->outcome = SLG_DIVERGED;
     }
     if (search->outcome == SLG_DIVERGED) return;
     const size_t bytes = search->objective->dim * sizeof *search->theta;
@@ -166,10 +187,34 @@ void slg_walk_shuffle(slg_walk *walk, size_t *items, size_t count)
     }
 }
 
-size_t slg_walk_look_ahead(const slg_walk *walk, size_t t)
+static size_t row_of_visit(const slg_walk *walk, size_t t)
 {
-    const size_t i = walk->order[slg_min(t + walk->reader.ahead, walk->length - 1)];
-    slg_row_prefetch(&walk->reader, i);
+    return walk->order[slg_min(t, walk->length - 1)];
+}
+
+static void prefetch_terms(const slg_walk *walk, slg_row x)
+{
+    const slg_walker *w = &walk->walker;
+    for (size_t e = 0; e < x.count; e++) {
+        if (!walk->scaled) __builtin_prefetch(w->lazy + x.index[e]);
+        for (size_t at = x.index[e] * w->q; at < (x.index[e] + (size_t)1) * w->q; at += 8) {
+            __builtin_prefetch(w->theta + at);
+            if (w->G) __builtin_prefetch(w->G + at);
+            if (w->paid) __builtin_prefetch(w->paid + at);
+        }
+    }
+}
+
+size_t slg_walk_look_ahead(slg_walk *walk, size_t t)
+{
+    slg_walker *w = &walk->walker;
+    const size_t i = row_of_visit(walk, t + walk->reader.ahead);
+    if (walk->overlap) w->upcoming = slg_row_locate(&walk->reader, i);
+    if (!w->upcoming.start) slg_row_prefetch(&walk->reader, i);
+    if (w->lazy) {
+        slg_row_prefetch_bounds(&walk->reader, row_of_visit(walk, t + 2 * walk->reader.ahead));
+        prefetch_terms(walk, slg_row_terms(&walk->reader, row_of_visit(walk, t + 1)));
+    }
     __builtin_prefetch(walk->rows.labels + i);
     if (walk->rows.weights) __builtin_prefetch(walk->rows.weights + i);
     return i;
@@ -204,6 +249,13 @@ void slg_walk_residual(slg_walk *walk, size_t i, slg_row x, double *r, double we
     for (size_t k = 0; offsets && k < q; k++) z[k] = offsets[slg_strip_at(i, k, q)];
     walk->kernels->add_scores(&walk->walker, x, z);
 
+    if (walk->rows.one_vs_rest) {
+        for (size_t k = 0; k < q; k++) {
+            value = sigmoid_residual(z[k], (size_t)walk->rows.labels[i] == k, r + k, loss);
+            if (loss) loss[k] += weight * value;
+        }
+        return;
+    }
     for (size_t k = 0; softening && k < q; k++) value += softening[slg_strip_at(i, k, q)] * z[k];
     value += q == 1 ? sigmoid_residual(z[0], walk->rows.labels[i], r, loss)
                     : softmax_residual(walk, walk->rows.labels[i], r, loss);

@@ -14,12 +14,15 @@ typedef struct slg_walk {
     const slg_steps_table *kernels;
     const slg_row_softmax_table *softmax;
     slg_walker walker;
+    bool scaled; /* whether the kernels are the scaled ones */
     size_t room; /* elements in an array like the walker's theta */
 
     double *metric; /* D: term j steps D_j times as far as the step size says */
     double *sizes;  /* s_i x_i' D x_i: times its curvature, a row's Lipschitz constant */
     double *z;      /* padded scratch, a number a score */
+    bool *finished; /* for each score: the search keeps what it has of it */
 
+    bool overlap; /* whether a step is long enough to hide the fetch of the next row */
     size_t *order, length;
     uint64_t seed, draws;
 } slg_walk;
@@ -27,7 +30,8 @@ typedef struct slg_walk {
 /* For epochs of up to `longest` visits. The caller checks the search's arena. */
 void slg_walk_create(slg_walk *walk, slg_search *search, size_t longest);
 
-/* Chooses D, for the present penalty. It is 1 if the user chose the step or wants the textbook. */
+/* Chooses the kernels, and D for the present penalty. D is 1 if the user chose the step or wants
+ * the textbook. */
 void slg_walk_choose_metric(slg_walk *walk, double trust);
 /* Fills `sizes`, and returns their mean. */
 double slg_walk_measure_rows(slg_walk *walk);
@@ -36,6 +40,9 @@ static inline double slg_walk_steepest(const slg_walk *walk)
 {
     return walk->walker.q == 1 ? 0.25 : 0.5;
 }
+
+/* For sgd, after those two: turns to the scaled kernels if the rows, D and the penalty allow. */
+void slg_walk_try_scaling(slg_walk *walk);
 
 /* Gives term j this rate, and restarts its clock. */
 void slg_walk_set_rate(slg_walk *walk, size_t j, double rate);
@@ -59,8 +66,9 @@ static inline double slg_walk_random(slg_walk *walk)
 void slg_walk_shuffle(slg_walk *walk, size_t *items, size_t count);
 
 /* The row that visit t should prefetch, which this begins to do. */
-size_t slg_walk_look_ahead(const slg_walk *walk, size_t t);
-/* r <- p - y for row i, which is x. Adds `weight` times its loss to *loss, unless that is NULL. */
+size_t slg_walk_look_ahead(slg_walk *walk, size_t t);
+/* r <- p - y for row i, which is x. Adds `weight` times its loss to `loss`, unless that is NULL:
+ * one number, or one a score under one-vs-rest. */
 void slg_walk_residual(slg_walk *walk, size_t i, slg_row x, double *r, double weight, double *loss);
 
 static inline double slg_walk_weight(const slg_walk *walk, size_t i)

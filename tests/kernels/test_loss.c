@@ -28,7 +28,8 @@ static slg_rows random_rows(generator *g, size_t count, size_t q, bool extras)
                       extras ? weights : NULL,
                       extras ? offsets : NULL,
                       extras ? softening : NULL,
-                      curvature};
+                      curvature,
+                      false};
 }
 
 /* Sets p and y for each score of row i, and returns its loss. */

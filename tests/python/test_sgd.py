@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse, special
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
 
@@ -50,6 +51,51 @@ def test_an_epoch_of_truncation(overlapping, classes, penalty):
 @pytest.mark.parametrize("schedule", ["optimal", "adaptive"])
 def test_the_stall_rule(overlapping, schedule):
     assert_same(*(model.fit(*overlapping()) for model in both(learning_rate=schedule)))
+
+
+@pytest.mark.parametrize("schedule", ["optimal", "adaptive"])
+def test_each_class_stalls_by_itself(overlapping, schedule):
+    """Without a penalty, which we take at an epoch's end and scikit-learn averages over it."""
+    models = both(learning_rate=schedule, penalty=None)
+    assert_same(*(model.fit(*overlapping(5)) for model in models))
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(
+    "keywords",
+    [{}, {"average": True}, {"penalty": "elasticnet"}, {"batch_size": 4}, {"sampling": "auto"}],
+    ids=str,
+)
+def test_one_vs_rest_in_one_walk_equals_a_fit_for_each_class(overlapping, layout, keywords):
+    X, y = overlapping(5)
+    X, rng = layout(X * (X > 0)), np.random.default_rng(0)
+    weights, offset = rng.uniform(0, 3, len(y)), rng.normal(size=(len(y), 5))
+
+    def fit(y, offset):
+        model = SGDClassifier("log_loss", alpha=0.01, random_state=1, **keywords)
+        return model.fit(X, y, sample_weight=weights, offset=offset)
+
+    whole, parts = fit(y, offset), [fit(y == k, offset[:, k]) for k in range(5)]
+    epochs = [part.n_iter_ for part in parts]
+    assert min(epochs) < max(epochs) == whole.n_iter_
+    assert_allclose(whole.coef_, [part.coef_[0] for part in parts], atol=1e-12)
+    assert_allclose(whole.intercept_, [part.intercept_[0] for part in parts], atol=1e-12)
+    objective = sum(part.history_["objective"][-1] for part in parts)
+    assert_allclose(whole.history_["objective"][-1], objective, rtol=1e-12)
+    assert whole.history_["passes"][-1] < 2 * whole.n_iter_
+    chances = np.transpose([special.expit(part.decision_function(X)) for part in parts])
+    assert_allclose(whole.predict_proba(X), chances / chances.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("alpha", [9.5, 20])
+def test_sparse_rows_survive_shrinking_that_would_underflow(overlapping, classes, alpha):
+    """Each step keeps a twentieth of the coefficients, or none."""
+    X, y = overlapping(classes)
+    X = X * (X > 0)
+    keywords = {"alpha": alpha, "learning_rate": "constant", "eta0": 0.1, "tol": None}
+    ours, theirs = both(max_iter=2, **keywords)
+    assert_same(ours.fit(sparse.csr_array(X), y), theirs.fit(X, y))
 
 
 @pytest.mark.parametrize("classes", [2, 3])
