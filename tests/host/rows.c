@@ -71,11 +71,6 @@ slg_model *fitted(const slg_data *data, const char *settings)
     return model;
 }
 
-double number_of(const slg_model *model, const char *name)
-{
-    return slg_report_number(slg_model_report(model), name);
-}
-
 static bool same_entry(const slg_model *a, const slg_model *b, const char *name)
 {
     slg_array x, y;

@@ -3,6 +3,7 @@
 #define SLG_TESTS_HOST_ROWS_H
 
 #include "support/check.h"
+#include "support/fits.h"
 
 #include <stdbool.h>
 
@@ -25,7 +26,6 @@ slg_data *data_of(const rows *r, storage kind, int64_t first, int64_t end);
 
 /* A fit with the options in `settings`, or the test fails. */
 slg_model *fitted(const slg_data *data, const char *settings);
-double number_of(const slg_model *model, const char *name);
 /* Whether the coefficients and intercepts have the same bits. Safe on any thread. */
 bool same_bits(const slg_model *a, const slg_model *b);
 /* `model` says that it converged, and is within the default tol of a tight fit of `data`. */

@@ -161,20 +161,28 @@ static void ranks_may_differ_in_precision_threads_and_weights(void **state)
     free_rows(&r);
 }
 
-/* Alone, each rank's rows would be separable; in the second round all of them together are. */
+static void assert_unpenalised_ends_in(const rows *r, int size, dealing how, const char *status)
+{
+    job j = make_job(r, DENSE, "penalty=none", size, how);
+    assert_ok(run(&j, fit));
+    for (int rank = 0; rank < size; rank++)
+        assert_string_equal(slg_report_text(slg_model_report(members[rank].model), "status"),
+                            status);
+    free_models(members);
+    free_job(&j);
+}
+
+/* Alone, each rank's rows would be separable; only after the shift are all of them together. */
 static void separation_is_judged_on_all_the_rows(void **state)
 {
-    rows r = make_rows(200, 3, 2, true);
-    for (int separable = 0; separable <= 1; separable++) {
-        for (int64_t i = 0; separable && i < r.count; i++) r.X[i * r.cols] += 9 * r.labels[i];
-        job j = make_job(&r, DENSE, "penalty=none", 2, EVEN);
-        assert_ok(run(&j, fit));
-        assert_string_equal(slg_report_text(slg_model_report(members[1].model), "status"),
-                            separable ? "separation" : "converged");
-        free_models(members);
-        free_job(&j);
+    for (int classes = 2; classes <= 3; classes++) {
+        rows r = make_rows(240, 3, classes, true);
+        assert_unpenalised_ends_in(&r, classes, EVEN, "converged");
+        for (int64_t i = 0; i < r.count; i++) r.X[i * r.cols] += 9 * r.labels[i];
+        assert_unpenalised_ends_in(&r, classes, EVEN, "separation");
+        assert_unpenalised_ends_in(&r, 4, UNEVEN, "separation");
+        free_rows(&r);
     }
-    free_rows(&r);
 }
 
 static slg_status fit_twice(member *self)

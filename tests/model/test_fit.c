@@ -1,5 +1,6 @@
 /* Small fits with known answers, under each solver that reaches the last digits. */
 #include "support/check.h"
+#include "support/fits.h"
 #include "support/synthetic.h"
 
 #include <math.h>
@@ -45,21 +46,14 @@ static slg_model *fit(const slg_data *data, const char *solver, const char *sett
     return model;
 }
 
-static const double *numbers(const slg_model *model, const char *name)
-{
-    slg_array array;
-    assert_ok(slg_report_get(slg_model_report(model), name, &array, &error));
-    return array.ptr;
-}
-
 /* Frees the data. */
 static void assert_line(slg_data *data, const char *settings, double slope, double intercept,
                         double relative)
 {
     for (size_t s = 0; s < SOLVER_COUNT; s++) {
         slg_model *model = fit(data, SOLVERS[s], settings);
-        assert_near(numbers(model, "coef")[0] / slope, 1, relative);
-        assert_near(numbers(model, "intercept")[0] / intercept, 1, relative);
+        assert_near(numbers_of(model, "coef")[0] / slope, 1, relative);
+        assert_near(numbers_of(model, "intercept")[0] / intercept, 1, relative);
         slg_model_free(model);
     }
     slg_data_free(data);
@@ -97,7 +91,7 @@ static void any_two_labels_give_the_same_fit_with_the_second_positive(void **sta
         for (size_t i = 0; i < 8; i++) y[i] = pairs[p][(size_t)Y8[i]];
         slg_data *data = eight_rows(X8, y);
         slg_model *model = fit(data, "auto", "multi_class=multinomial");
-        assert_near(numbers(model, "classes")[1], pairs[p][1], 0);
+        assert_near(numbers_of(model, "classes")[1], pairs[p][1], 0);
         slg_model_free(model);
         assert_line(data, "C=inf multi_class=multinomial", 2 * LN3, -LN3, 1e-9);
     }
@@ -202,8 +196,8 @@ static void raw_measurements_reach_the_published_optimum(void **state)
     slg_data *data = labelled(slg_row_major(X, SLG_F64, ROWS, COLS), y);
     for (size_t s = 0; s < SOLVER_COUNT; s++) {
         slg_model *model = fit(data, SOLVERS[s], "");
-        assert_near(ROWS * numbers(model, "objective")[0], 53.794611, 1e-6);
-        assert_near(numbers(model, "intercept")[0], -28.0890, 1e-4);
+        assert_near(ROWS * numbers_of(model, "objective")[0], 53.794611, 1e-6);
+        assert_near(numbers_of(model, "intercept")[0], -28.0890, 1e-4);
         assert_ok(slg_predict_data(model, data, NULL, SLG_PREDICTIONS, predictions, &error));
         int right = 0;
         for (size_t i = 0; i < ROWS; i++) right += predictions[i] == y[i];
@@ -235,18 +229,18 @@ static void a_stopped_fit_resumes_and_a_finished_one_stays(void **state)
     slg_options_set_progress(options, NULL, NULL);
     slg_options_set_start(options, stopped);
     assert_ok(slg_fit(data, options, &resumed, &error));
-    assert_near(numbers(resumed, "history")[4], numbers(stopped, "objective")[0], 1e-14);
-    assert_near(
-        numbers(resumed, "objective")[0],
-        (double)toy_optimum(&t, numbers(stopped, "coef"), numbers(stopped, "intercept"), true, 1),
-        1e-14);
+    assert_near(numbers_of(resumed, "history")[4], numbers_of(stopped, "objective")[0], 1e-14);
+    assert_near(numbers_of(resumed, "objective")[0],
+                (double)toy_optimum(&t, numbers_of(stopped, "coef"),
+                                    numbers_of(stopped, "intercept"), true, 1),
+                1e-14);
 
     slg_options_set_start(options, resumed);
     assert_ok(slg_options_set(options, "max_iter", "1", &error));
     assert_ok(slg_fit(data, options, &again, &error));
-    assert_near(numbers(again, "converged")[0], 1, 0);
+    assert_near(numbers_of(again, "converged")[0], 1, 0);
     for (size_t at = 0; at < 12; at++)
-        assert_near(numbers(again, "coef")[at], numbers(resumed, "coef")[at], 1e-9);
+        assert_near(numbers_of(again, "coef")[at], numbers_of(resumed, "coef")[at], 1e-9);
     slg_model_free(stopped), slg_model_free(resumed), slg_model_free(again);
     slg_options_free(options);
     slg_data_free(data);
@@ -259,8 +253,8 @@ static void tol_zero_runs_exactly_max_iter_iterations(void **state)
     for (size_t s = 0; s < SOLVER_COUNT; s++) {
         slg_model *model = NULL;
         assert_ok(try_fit(data, SOLVERS[s], "tol=0 max_iter=70", &model));
-        assert_near(numbers(model, "iterations")[0], 70, 0);
-        assert_near(numbers(model, "coef")[0], 0.668720, 1e-6);
+        assert_near(numbers_of(model, "iterations")[0], 70, 0);
+        assert_near(numbers_of(model, "coef")[0], 0.668720, 1e-6);
         slg_model_free(model);
     }
     slg_data_free(data);

@@ -1,6 +1,7 @@
 /* "Converged" is a promise under L1, elastic net and bounds too. Random hostile problems, judged by
  * an interior-point method. For a longer hunt: test_solvers_l1_promise FIRST_SEED COUNT. */
 #include "support/check.h"
+#include "support/fits.h"
 #include "support/hostile.h"
 #include "support/lasso.h"
 
@@ -29,13 +30,6 @@ static lasso draw_problem(generator *g, const toy *t, double *lists)
     return p;
 }
 
-static const double *numbers(const slg_model *model, const char *name)
-{
-    slg_array array;
-    assert_ok(slg_report_get(slg_model_report(model), name, &array, &error));
-    return array.ptr;
-}
-
 /* Returns whether all was well. */
 static bool check_seed(uint64_t seed)
 {
@@ -54,7 +48,7 @@ static bool check_seed(uint64_t seed)
     assert_ok(slg_fit(data, options, &model, &error));
 
     const slg_report *report = slg_model_report(model);
-    const double *coef = numbers(model, "coef"), *b = numbers(model, "intercept");
+    const double *coef = numbers_of(model, "coef"), *b = numbers_of(model, "intercept");
     const bool converged = slg_report_number(report, "converged") == 1;
     const bool must_converge = defaults && p.C * (p.standardize ? 1 : scale) <= 1e10;
     const double gap =
@@ -126,17 +120,17 @@ static bool check_large_seed(uint64_t seed)
     slg_data *data = toy_data(&t, kind, SLG_F64);
     slg_model *model = fit_to(&p, data, tol, NULL), *tight = fit_to(&p, data, 1e-11, model);
 
-    const double *coef = numbers(tight, "coef"), *b = numbers(tight, "intercept");
+    const double *coef = numbers_of(tight, "coef"), *b = numbers_of(tight, "intercept");
     const double violation = lasso_violation(&p, coef, b);
     const double gap =
-        (double)(lasso_objective(&p, numbers(model, "coef"), numbers(model, "intercept")) /
+        (double)(lasso_objective(&p, numbers_of(model, "coef"), numbers_of(model, "intercept")) /
                      lasso_objective(&p, coef, b) -
                  1);
-    const bool well = numbers(model, "converged")[0] == 1 && gap <= tol && violation <= 1e-5;
+    const bool well = numbers_of(model, "converged")[0] == 1 && gap <= tol && violation <= 1e-5;
     if (!well)
         print_error("large seed %d: tol %.0e: %s after %.0f iterations, gap %.1e, violation %.1e\n",
                     (int)seed, tol, slg_report_text(slg_model_report(model), "status"),
-                    numbers(model, "iterations")[0], gap, violation);
+                    numbers_of(model, "iterations")[0], gap, violation);
     slg_model_free(model), slg_model_free(tight);
     slg_data_free(data);
     free(lists);

@@ -1,6 +1,7 @@
 /* "Converged" is a promise. Random hostile problems, judged by Newton's method in long double.
  * For a longer hunt: test_solvers_promise FIRST_SEED COUNT. */
 #include "support/check.h"
+#include "support/fits.h"
 #include "support/hostile.h"
 
 #include <math.h>
@@ -8,13 +9,6 @@
 #include <stdlib.h>
 
 static uint64_t first_seed = 0, seed_count = 600;
-
-static const double *numbers(const slg_model *model, const char *name)
-{
-    slg_array array;
-    assert_ok(slg_report_get(slg_model_report(model), name, &array, &error));
-    return array.ptr;
-}
 
 /* Returns whether all was well. */
 static bool check_seed(uint64_t seed)
@@ -43,7 +37,7 @@ static bool check_seed(uint64_t seed)
     assert_ok(slg_fit(data, options, &model, &error));
 
     const slg_report *report = slg_model_report(model);
-    const double *coef = numbers(model, "coef"), *b = numbers(model, "intercept");
+    const double *coef = numbers_of(model, "coef"), *b = numbers_of(model, "intercept");
     const bool converged = slg_report_number(report, "converged") == 1;
     const bool must_converge = defaults && C * scale * scale <= 1e12;
     const double gap =
