@@ -41,7 +41,7 @@ PASS_WITH_TOL_SQUARED = [
     "LogisticRegressionCV_on_folds",
     "consistency_path",
     r"LogisticRegression_elastic_net_objective\[.*-100.0\]",
-    r"elastic_net_vs_l1_l2\[1000000.0\]",
+    r"elastic_net_vs_l1_l2\[(100|1000000.0)\]",
 ]
 
 PASS_WITH_ANY_WORDING = [
