@@ -269,7 +269,9 @@ SLG_API slg_status slg_predict_data(const slg_model *model, const slg_data *data
 /** Judges a model on labelled data, with its weights. Entries: "rows", "accuracy", "log_loss",
  *  "roc_auc" (for K > 2 the mean over classes, each against the rest), "baseline" (the accuracy of
  *  the commonest class), "precision", "recall" and "support" (K each), and "confusion" (K x K,
- *  true class by predicted class). Labels are matched to the model's classes by value or text. */
+ *  true class by predicted class). Labels are matched to the model's classes by value or text.
+ *  If the options have ranks, the call is collective and covers the rows of all of them; "roc_auc"
+ *  is then NaN. */
 SLG_API slg_status slg_score(const slg_model *model, const slg_data *data,
                              const slg_options *options, slg_report **out, slg_error *err);
 /** The same entries from anyone's probabilities (rows x K) and class indices. `weights.ptr` may be
