@@ -19,7 +19,9 @@
 
 /* For bodies whose loop bounds become constants where they are called. */
 #define SPECIALISED static inline __attribute__((always_inline))
+#ifndef FOR_UNROLLED /* plain `for` under the sanitizers, where clang would take minutes */
 #define FOR_UNROLLED(...) _Pragma("GCC unroll 32") for (__VA_ARGS__)
+#endif
 
 #if SLG_BITS == 64
 typedef double real;
