@@ -84,8 +84,10 @@ static slg_status write_terms(const slg_encoding *encoding, slg_report *report, 
         if (f->marks_missing) add_term(&names, f->name, "NA"); /* which no level can be called */
     }
     const char **terms = names.failed ? NULL : calloc(encoding->terms + 1, sizeof *terms);
-    for (size_t t = 0, at = 0; terms && t < encoding->terms; at += strlen(terms[t++]) + 1)
+    for (size_t t = 0, at = 0; terms && t < encoding->terms && at < names.size; t++) {
         terms[t] = names.bytes + at;
+        at += strlen(terms[t]) + 1;
+    }
     const slg_status status =
         terms ? slg_report_set(report, "terms", slg_vector(terms, SLG_TEXT, encoding->terms), err)
               : slg_out_of_memory(err);

@@ -22,8 +22,8 @@ static void detect(void)
         best = SLG_ISA_AVX512;
 #endif
     const char *limit = getenv("SOFTLOGIT_ISA");
-    for (slg_isa isa = SLG_ISA_BASELINE; limit && isa < best; isa++)
-        if (strcasecmp(limit, slg_isa_name(isa)) == 0) best = isa;
+    for (slg_isa isa = SLG_ISA_BASELINE; limit && isa < SLG_ISA_AVX512; isa++)
+        if (isa < best && strcasecmp(limit, slg_isa_name(isa)) == 0) best = isa;
 }
 
 slg_isa slg_best_isa(void)

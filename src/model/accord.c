@@ -94,8 +94,8 @@ static slg_status compare(const double *own, const double *first, slg_error *err
         [TARGETS] = "every rank must have labels, or else targets of the same width",
         [CLASSES] = "the list of classes differs from that of rank 0",
         [START] = "the starting model differs from that of rank 0",
-        [PROCESSOR] = "the instruction set or the BLAS kernel differs from that of rank 0; give "
-                      "every rank the same SOFTLOGIT_ISA and OPENBLAS_CORETYPE"};
+        [PROCESSOR] = ("the instruction set or the BLAS kernel differs from that of rank 0; give "
+                       "every rank the same SOFTLOGIT_ISA and OPENBLAS_CORETYPE")};
     if (own[COLUMNS] != first[COLUMNS])
         return slg_fail(err, SLG_EINVAL, "X has %.0f columns, but on rank 0 it has %.0f",
                         own[COLUMNS], first[COLUMNS]);

@@ -25,7 +25,8 @@ static slg_status describe(const slg_data *data, int threads, slg_design *design
 
 slg_status slg_data_describe(const slg_data *data, slg_report **out, slg_error *err)
 {
-    if (out) *out = NULL;
+    if (!out) return slg_fail(err, SLG_EINVAL, "out must not be NULL");
+    *out = NULL;
     if (!data) return slg_fail(err, SLG_EINVAL, "data must not be NULL");
     SLG_TRY(slg_report_create(out, err));
     slg_scope scope;

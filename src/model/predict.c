@@ -83,8 +83,9 @@ static size_t score_lines(const prediction *p, const tile *t)
 static void transpose_lines(const tile *t, size_t lines, size_t K)
 {
     for (size_t k = 0; k < K; k++) {
-        const double *z = k + lines < K ? NULL : line(t, k + lines - K);
-        for (size_t i = 0; i < t->rows; i++) t->by_class[i * K + k] = z ? z[i] : 0;
+        const bool has_line = k + lines >= K;
+        const double *z = line(t, has_line ? k + lines - K : 0);
+        for (size_t i = 0; i < t->rows; i++) t->by_class[i * K + k] = has_line ? z[i] : 0;
     }
 }
 

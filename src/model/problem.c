@@ -49,9 +49,10 @@ static slg_status check_lists(const slg_problem *problem, slg_error *err)
                         options->penalty_factor.count, n);
     const slg_list bounds[] = {options->lower, options->upper};
     for (size_t side = 0; side < 2; side++) {
+        if (!bounds[side].values) continue;
         const size_t count = bounds[side].count;
         const char *name = side ? "upper" : "lower";
-        if (bounds[side].values && count != 1 && count != n && count != all)
+        if (count != 1 && count != n && count != all)
             return slg_fail(
                 err, SLG_EOPTION,
                 "%s has %zu values; it needs 1, one a feature (%zu) or one a coefficient (%zu)",

@@ -139,7 +139,7 @@ static void draw(const job *j, size_t matrix, slg_range rows, batch *b)
         for (size_t i = 0; i < rows.end - rows.begin; i++) {
             b->rows[count] = (int64_t)(rows.begin + i);
             b->weights[count] = d[i];
-            count += d[i] > 0;
+            count += d[i] > 0 ? 1 : 0;
         }
         b->count = count;
         return;
@@ -151,7 +151,7 @@ static void draw(const job *j, size_t matrix, slg_range rows, batch *b)
         const double least = gram->uniform ? d[i] / share : typical; /* d / pi, where pi < 1 */
         b->rows[count] = (int64_t)(rows.begin + i);
         b->weights[count] = d[i] > least ? d[i] : least;
-        count += d[i] > least * slg_uniform(gram->seed, first + i);
+        count += d[i] > least * slg_uniform(gram->seed, first + i) ? 1 : 0;
     }
     b->count = count;
 }

@@ -25,7 +25,7 @@ static volatile sig_atomic_t writing, pending_signal;
 /* Dying of the signal itself tells a shell to stop its script too. */
 static void die_of(int number)
 {
-    cli_progress_erase();
+    cli_progress_erase(); /* NOLINT(bugprone-signal-handler): only an atomic flag and write(2) */
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }

@@ -46,7 +46,7 @@ int cli_plot_convergence(cli_job *job)
         cli_block_end(&figure);
         cli_layer(&figure, "%s with linespoints %s %s pointinterval %lld title %s", block,
                   cli_line_style(m), cli_point_style(m),
-                  (long long)(1 + history.rows / MAX_MARKED_POINTS),
+                  1 + (long long)history.rows / MAX_MARKED_POINTS,
                   cli_quote_name(cli_racer_name(&race, m)));
     }
     cli_race_free(&race);
