@@ -19,12 +19,12 @@ static double invert(const void *context, slg_range features)
     const slg_preconditioner *M = a->M;
     const slg_objective *objective = M->objective;
     const size_t q = objective->q;
-    const double *intercept =
-        objective->intercept ? M->inverse + objective->design->cols * q : NULL;
+    const bool centred = objective->intercept;
+    const double *intercept = M->inverse + objective->design->cols * q;
     for (size_t j = features.begin; j < features.end; j++)
         for (size_t k = 0, at = j * q; k < q; k++, at++) {
-            const double first = intercept ? M->mean[at] : 0, second = M->inverse[at];
-            M->mean[at] = intercept ? first * intercept[k] : 0;
+            const double first = centred ? M->mean[at] : 0, second = M->inverse[at];
+            M->mean[at] = centred ? first * intercept[k] : 0;
             const double variance = second - first * M->mean[at], least = 1e-6 * second;
             const double modelled =
                 (variance > least ? variance : least) + objective->penalty.l2[j];

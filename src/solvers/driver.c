@@ -189,6 +189,8 @@ static slg_status escalate(slg_search *search, slg_error *err)
     return SLG_OK;
 }
 
+// NOLINTBEGIN(misc-no-recursion): one level deep, as a second opinion never needs another
+
 /* Slow methods would take for ever to show separation, so a fast one looks ahead from their theta.
  */
 static slg_status ask_second_opinion(slg_search *search, slg_error *err)
@@ -319,3 +321,5 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
     driver->seconds = slg_now() - driver->started;
     return SLG_OK;
 }
+
+// NOLINTEND(misc-no-recursion)

@@ -30,6 +30,7 @@ typedef struct lbfgs {
     int64_t last_builds;
 } lbfgs;
 
+/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): memory is at least 1 from its creation on */
 static size_t slot(const lbfgs *l, size_t i) { return (l->oldest + i) % l->memory; }
 
 /* ---- Passes over the pairs ---- */

@@ -56,7 +56,7 @@ static inline const char *field(slg_field which)
 }
 
 /* A fit to the last design, which is attached to it. */
-slg_model *fit_last(const char *options);
+slg_model *fit_last(const char *settings);
 slg_model *binary_model(slg_array coef);
 
 void check_contains(const char *text, const char *words, const char *file, int line);
