@@ -44,7 +44,7 @@ for bad, message in [((X * np.nan, y), "NaN"), ((X[:, 0], y), "2D"), ((X, y + 0.
 
 comm.Barrier()
 if comm.rank == 1:
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
 with pytest.raises(KeyboardInterrupt):
     LogisticRegression(solver="gd", tol=0, max_iter=10**9, learning_rate=1e-9).fit(X, y, comm=comm)
 

@@ -31,9 +31,12 @@ ENDLESS = {"solver": "gd", "tol": 0, "max_iter": 10**9, "learning_rate": 1e-9}
     ],
 )
 def test_ctrl_c_from_a_thread_that_runs_meanwhile_ends_the_fit(iris, fit):
-    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
+    def fit_and_interrupt():  # on a busy machine the signal may come before start() returns
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
         fit(*iris)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_and_interrupt()
 
 
 def test_the_exception_of_any_signal_handler_ends_the_fit(iris):
