@@ -29,7 +29,8 @@ static inline loss_sum start_sum(const slg_rows *rows, size_t classes)
 {
     int bits = 1; /* 1 + u <= classes <= 2^bits, and the product must not overflow */
     while (((size_t)1 << bits) < classes) bits++;
-    return (loss_sum){.most_factors = BY_PRECISION(1000, 120) / bits, .weighted = rows->weights};
+    return (loss_sum){.most_factors = BY_PRECISION(1000, 120) / bits,
+                      .weighted = rows->weights || rows->shares};
 }
 
 static inline void take_logarithm(loss_sum *sum)
@@ -72,11 +73,14 @@ static inline void sigmoid_residuals(const slg_rows *rows, slg_panel scores, siz
         prefetch_rows(rows, i);
         const mask positive = vload_ints(rows->labels + i) == label;
         const vec score = vload(z + i), against = vselect(positive, -score, score);
-        const vec e = exp_or_zero(-vabs(score)), likelier = 1 / (1 + e), s = weights_at(rows, i);
+        const size_t at = slg_strip_at(i, k, scores.lines);
+        const vec share = rows->shares ? vload_doubles(rows->shares + at) : vsplat(1);
+        const vec e = exp_or_zero(-vabs(score)), likelier = 1 / (1 + e);
+        const vec s = share * weights_at(rows, i);
         const vec p_wrong = vselect(against > 0, likelier, e * likelier);
         add_loss(sum, s, vmax((vec){0}, against), e);
         vstore(z + i, s * vselect(positive, -p_wrong, p_wrong));
-        vstore_doubles(rows->curvature + slg_strip_at(i, k, scores.lines), e * likelier * likelier);
+        vstore_doubles(rows->curvature + at, share * e * likelier * likelier);
     }
 }
 
@@ -144,19 +148,25 @@ static double residuals(const slg_rows *rows, slg_panel z)
     if (rows->offsets) add_strips(rows, rows->offsets, false, z);
     if (rows->softening) sum.total = softening_loss(rows, z);
     if (z.lines == 1) sigmoid_residuals(rows, z, 0, 1, &sum);
-    else if (!rows->one_vs_rest) softmax_residuals(rows, z, &sum);
+    else if (slg_is_softmax(rows, z.lines)) softmax_residuals(rows, z, &sum);
     else
-        for (size_t k = 0; k < z.lines; k++) sigmoid_residuals(rows, z, k, (whole)k, &sum);
+        for (size_t k = 0; k < z.lines; k++)
+            sigmoid_residuals(rows, z, k, rows->one_vs_rest ? (whole)k : 1, &sum);
     if (rows->softening) add_strips(rows, rows->softening, true, z);
     take_logarithm(&sum);
     return vsum(sum.total);
 }
 
-static vec sigmoid_curve(const slg_rows *rows, size_t i, real *v)
+static vec sigmoid_curve(const slg_rows *rows, size_t i, real *v, size_t q, size_t stride)
 {
-    const vec d = weights_at(rows, i) * vload_doubles(rows->curvature + i), change = vload(v);
-    vstore(v, d * change);
-    return vwhere(d > 0, vabs(change));
+    vec reach = {0};
+    for (size_t k = 0; k < q; k++, v += stride) {
+        const vec d = weights_at(rows, i) * vload_doubles(rows->curvature + slg_strip_at(i, k, q));
+        const vec change = vload(v);
+        vstore(v, d * change);
+        reach = vmax(reach, vwhere(d > 0, vabs(change)));
+    }
+    return reach;
 }
 
 static vec softmax_curve(const slg_rows *rows, size_t i, real *v, size_t q, size_t stride)
@@ -182,8 +192,9 @@ static double curve(const slg_rows *rows, slg_panel v)
     vec reach = {0};
     for (size_t i = 0; i < rows->count; i += LANES) {
         real *v_i = (real *)v.values + i;
-        reach = vmax(reach, v.lines == 1 ? sigmoid_curve(rows, i, v_i)
-                                         : softmax_curve(rows, i, v_i, v.lines, v.stride));
+        reach = vmax(reach, slg_is_softmax(rows, v.lines)
+                                ? softmax_curve(rows, i, v_i, v.lines, v.stride)
+                                : sigmoid_curve(rows, i, v_i, v.lines, v.stride));
     }
     return vlargest(reach);
 }
@@ -194,7 +205,8 @@ static void variances(const slg_rows *rows, slg_panel out)
         const vec s = weights_at(rows, i);
         for (size_t k = 0; k < out.lines; k++) {
             const vec c = vload_doubles(rows->curvature + slg_strip_at(i, k, out.lines));
-            vstore((real *)out.values + k * out.stride + i, s * (out.lines == 1 ? c : c * (1 - c)));
+            vstore((real *)out.values + k * out.stride + i,
+                   s * (slg_is_softmax(rows, out.lines) ? c * (1 - c) : c));
         }
     }
 }

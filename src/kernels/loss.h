@@ -14,11 +14,17 @@ typedef struct slg_rows {
     const double *weights;   /* or NULL for 1 */
     const double *offsets;   /* q a row, or NULL */
     const double *softening; /* q a row, or NULL */
-    double *curvature;       /* q a row: p (1 - p) for a sigmoid, p_k for a softmax */
-    /* Score k is a sigmoid's, for class k against the rest. Only sgd, which needs no more than
-     * `residuals`, takes such rows. */
+    double *curvature;       /* q a row: share p (1 - p) for a sigmoid, p_k for a softmax */
+    /* Either of these makes each score a sigmoid's. With the first, score k is for class k against
+     * the rest. With the second, q a row, it is for label 1, and counts the row that many times. */
     bool one_vs_rest;
+    const double *shares;
 } slg_rows;
+
+static inline bool slg_is_softmax(const slg_rows *rows, size_t q)
+{
+    return q > 1 && !rows->one_vs_rest && !rows->shares;
+}
 
 typedef struct slg_loss_table {
     /* Returns sum_i s_i loss_i, turns the scores z into residuals s (p - y), and sets curvature.

@@ -299,9 +299,12 @@ static slg_status run_study(study *s, const slg_data *data, int threads, slg_mod
     SLG_TRY(check_classes(s, err));
     SLG_TRY(slg_choose_Cs(&cv->all, cv->l1_ratios, DEFAULT_CS, s->arena, &cv->Cs, err));
     SLG_TRY(reserve_results(s, err));
-    SLG_TRY(slg_run_batch(s->options, threads, cv->deal.count * cv->l1_ratios.count,
-                          slg_scoring_flops(data) * (double)cv->all.lines, slg_cv_try_path, cv,
-                          err));
+    bool tried = false;
+    SLG_TRY(slg_cv_try_jointly(cv, &tried, err));
+    if (!tried)
+        SLG_TRY(slg_run_batch(s->options, threads, cv->deal.count * cv->l1_ratios.count,
+                              slg_scoring_flops(data) * (double)cv->all.lines, slg_cv_try_path, cv,
+                              err));
     SLG_TRY(rescore(s, err));
     size_t choice = 0;
     SLG_TRY(choose(s, &choice, err));

@@ -1,5 +1,5 @@
-/* Cross-validation: each fold's paths are fitted and scored (cv_fold.c), and then the best penalty
- * is chosen (cv.c). */
+/* Cross-validation: each fold's paths are fitted and scored (cv_fold.c, cv_joint.c), and then the
+ * best penalty is chosen (cv.c). */
 #ifndef SLG_MODEL_CV_H
 #define SLG_MODEL_CV_H
 
@@ -21,5 +21,13 @@ typedef struct slg_cv {
 
 /* A turn of a batch, with an slg_cv for context: one fold at one l1_ratio. */
 slg_status slg_cv_try_path(void *context, slg_turn *turn, slg_error *err);
+/* Fits and scores all the folds at once if that is possible and pays, and says whether it did. */
+slg_status slg_cv_try_jointly(slg_cv *cv, bool *tried, slg_error *err);
+
+/* The view of `data` with these rows, whose list it takes over and changes. */
+slg_data slg_fold_view(const slg_data *data, slg_array rows);
+/* The score on `test` of the model of `scheme` that has these coefficients. */
+slg_status slg_cv_score(const slg_scheme *scheme, double *coef, double *intercept,
+                        const slg_data *test, double *score, slg_error *err);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct fold {
     slg_arena arena;
 } fold;
 
-static slg_data view_of(const slg_data *data, slg_array rows)
+slg_data slg_fold_view(const slg_data *data, slg_array rows)
 {
     slg_data view = *data;
     view.rows = rows.rows;
@@ -37,8 +37,8 @@ static slg_status make_data(fold *f, slg_error *err)
         f->train = *train;
         f->test = *test;
     } else {
-        f->train = view_of(cv->all.data, train_rows);
-        f->test = view_of(cv->all.data, test_rows);
+        f->train = slg_fold_view(cv->all.data, train_rows);
+        f->test = slg_fold_view(cv->all.data, test_rows);
     }
     /* A class that these rows lack keeps its place in the model. */
     if (!f->train.fields[SLG_CLASSES].ptr)
@@ -46,20 +46,25 @@ static slg_status make_data(fold *f, slg_error *err)
     return SLG_OK;
 }
 
+slg_status slg_cv_score(const slg_scheme *scheme, double *coef, double *intercept,
+                        const slg_data *test, double *score, slg_error *err)
+{
+    slg_model model = {.kind = scheme->kind,
+                       .classes = scheme->whole.response.classes.list,
+                       .features = scheme->data->cols,
+                       .lines = scheme->lines,
+                       .coef = coef,
+                       .intercept = intercept,
+                       .threshold = scheme->options.threshold};
+    return slg_held_out_score(&model, test, scheme->options.scoring, scheme->threads, score, err);
+}
+
 static slg_status score_point(void *context, size_t point, slg_error *err)
 {
     const fold *f = context;
-    const slg_scheme *scheme = &f->scheme;
-    const size_t line = f->trail.reached ? 0 : point * scheme->lines;
-    slg_model model = {.kind = scheme->kind,
-                       .classes = scheme->whole.response.classes.list,
-                       .features = f->train.cols,
-                       .lines = scheme->lines,
-                       .coef = f->trail.coef + line * f->train.cols,
-                       .intercept = f->trail.intercept + line,
-                       .threshold = scheme->options.threshold};
-    return slg_held_out_score(&model, &f->test, scheme->options.scoring, scheme->threads,
-                              &f->cv->scores[f->first + point], err);
+    const size_t line = f->trail.reached ? 0 : point * f->scheme.lines;
+    return slg_cv_score(&f->scheme, f->trail.coef + line * f->train.cols, f->trail.intercept + line,
+                        &f->test, &f->cv->scores[f->first + point], err);
 }
 
 static slg_status lay_trail(fold *f, double l1_ratio, slg_error *err)

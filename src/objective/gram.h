@@ -38,6 +38,8 @@ slg_status slg_gram_compute(slg_objective *objective, const slg_gram *gram, doub
  * for the pairs (1, 0), (2, 0), (2, 1), (3, 0), ... */
 void slg_weigh_classes(const void *context, size_t matrix, slg_range rows, double *d);
 void slg_weigh_pairs(const void *context, size_t matrix, slg_range rows, double *d);
+/* For scores that are all sigmoids: the mean of their blocks. */
+void slg_weigh_mean(const void *context, size_t matrix, slg_range rows, double *d);
 
 /* The request for the whole Hessian of the loss, to which the caller may add features or a sample.
  */

@@ -18,12 +18,29 @@ void slg_weigh_classes(const void *context, size_t matrix, slg_range rows, doubl
     const slg_objective *objective = context;
     const slg_rows *all = &objective->sweep.rows;
     const size_t q = objective->q;
+    const bool softmax = slg_is_softmax(all, q);
     for (size_t i = rows.begin; i < rows.end; i += SLG_PAD) {
         const double *p = all->curvature + slg_strip_at(i, matrix, q);
         double *restrict strip = d + (i - rows.begin);
-        if (q == 1) memcpy(strip, p, SLG_PAD * sizeof *p);
-        for (size_t lane = 0; q > 1 && lane < SLG_PAD; lane++)
+        if (!softmax) memcpy(strip, p, SLG_PAD * sizeof *p);
+        for (size_t lane = 0; softmax && lane < SLG_PAD; lane++)
             strip[lane] = p[lane] * (1 - p[lane]);
+    }
+    apply_weights(all, rows, d);
+}
+
+void slg_weigh_mean(const void *context, size_t matrix, slg_range rows, double *d)
+{
+    (void)matrix;
+    const slg_objective *objective = context;
+    const slg_rows *all = &objective->sweep.rows;
+    const size_t q = objective->q;
+    for (size_t i = rows.begin; i < rows.end; i += SLG_PAD) {
+        const double *c = all->curvature + slg_strip_at(i, 0, q);
+        double *restrict strip = memset(d + (i - rows.begin), 0, SLG_PAD * sizeof *d);
+        for (size_t k = 0; k < q; k++)
+            for (size_t lane = 0; lane < SLG_PAD; lane++)
+                strip[lane] += c[k * SLG_PAD + lane] * (1 / (double)q);
     }
     apply_weights(all, rows, d);
 }

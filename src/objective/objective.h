@@ -39,7 +39,7 @@ static inline const slg_ranks *slg_objective_ranks(const slg_objective *objectiv
  * has coefficients that sum to 0 over the classes, and the search can stay among such. */
 static inline bool slg_objective_is_balanced(const slg_objective *objective)
 {
-    return objective->q > 1 && objective->penalty.smooth;
+    return slg_is_softmax(&objective->sweep.rows, objective->q) && objective->penalty.smooth;
 }
 
 /* Whether row i gives class k any probability. With one score, class 0 is the one that has none. */

@@ -182,7 +182,8 @@ static slg_rows rows_of(const slg_sweep *sweep, slg_range range)
                       all.offsets ? all.offsets + strip : NULL,
                       all.softening ? all.softening + strip : NULL,
                       all.curvature + strip,
-                      all.one_vs_rest};
+                      all.one_vs_rest,
+                      all.shares ? all.shares + strip : NULL};
 }
 
 static slg_tile gathered_tile(const run *r, part *own, size_t first, size_t count)

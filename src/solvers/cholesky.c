@@ -20,6 +20,12 @@ slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order)
     return all;
 }
 
+void slg_cholesky_borrow(slg_cholesky *c, const slg_cholesky *owner)
+{
+    c->matrix = owner->matrix;
+    memcpy(c->unit, owner->unit, c->order * sizeof *c->unit);
+}
+
 /* Both triangular solves walk along rows of the factor. BLAS's trsv would take a lock on each call.
  */
 static void solve_unit(const slg_cholesky *c, double *x)

@@ -19,6 +19,8 @@ slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order);
 
 /* `precision` is that in which the matrix was summed. */
 void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads);
+/* Lets `c` solve with the factor of `owner`, at the same time as it. */
+void slg_cholesky_borrow(slg_cholesky *c, const slg_cholesky *owner);
 /* x <- matrix^-1 x, for x with this stride. One caller at a time. */
 void slg_cholesky_solve(const slg_cholesky *c, double *x, size_t stride);
 /* The upper triangle of matrix^-1. */

@@ -20,8 +20,10 @@ slg_gram slg_class_blocks_request(const slg_preconditioner *M)
 
 static slg_gram request_for(const slg_preconditioner *M, slg_level level)
 {
-    return level == SLG_LEVEL_EXACT ? slg_hessian_request(M->objective, M->precision)
-                                    : slg_class_blocks_request(M);
+    if (level == SLG_LEVEL_EXACT) return slg_hessian_request(M->objective, M->precision);
+    slg_gram request = slg_class_blocks_request(M);
+    if (M->one_block) request.count = 1, request.weigh = slg_weigh_mean;
+    return request;
 }
 
 static double factor_cost(double order) { return order * order * (order / 2 + 300); }
@@ -32,10 +34,11 @@ double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level)
     if (level == SLG_LEVEL_LOW_RANK) return slg_low_rank_cost(objective);
     if (level < SLG_LEVEL_BLOCKS) return level * 1.5 * slg_pass_cost(objective);
     const slg_gram request = request_for(M, level);
-    const double factors = level == SLG_LEVEL_EXACT || objective->q == 1
-                               ? 1.5 * factor_cost((double)objective->dim) /* partly serial */
-                               : (double)objective->q * factor_cost((double)objective->terms);
-    return slg_gram_cost(objective, &request) + factors;
+    const double order = (double)(level == SLG_LEVEL_EXACT ? objective->dim : objective->terms);
+    /* A lone factor is partly serial. */
+    const double count =
+        level == SLG_LEVEL_EXACT || request.count == 1 ? 1.5 : (double)request.count;
+    return slg_gram_cost(objective, &request) + count * factor_cost(order);
 }
 
 double slg_exact_bytes(const slg_objective *objective)
@@ -59,11 +62,13 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
     *M = (slg_preconditioner){.objective = objective,
                               .settings = settings,
                               .patience = 1,
+                              .one_block = objective->sweep.rows.shares,
                               .precision = objective->float_steering ? SLG_F32 : SLG_F64,
                               .sample = fmax(8 * (double)objective->terms, 2000)};
     const double room = slg_spare_bytes(objective);
     const double block_bytes = sizeof(double) * (double)objective->dim * (double)objective->terms;
-    if (top == SLG_LEVEL_EXACT && slg_exact_bytes(objective) > room) top = SLG_LEVEL_BLOCKS;
+    if (top == SLG_LEVEL_EXACT && (slg_exact_bytes(objective) > room || M->one_block))
+        top = SLG_LEVEL_BLOCKS;
     if (top == SLG_LEVEL_BLOCKS && 2 * block_bytes > room) top = below_blocks(objective);
 
     const double pass = slg_pass_cost(objective);
@@ -158,8 +163,11 @@ static slg_status build_factors(slg_preconditioner *M, slg_error *err)
     } else {
         SLG_TRY(take_factors(M, objective->q, objective->terms, err));
         SLG_TRY(slg_gram_compute(objective, &request, M->factors->matrix, err));
-        const double flops = (double)objective->q * factor_cost((double)objective->terms);
-        slg_parallel(slg_threads_for(objective->threads, flops / 4), objective->q, factor_block, M);
+        const double flops = (double)request.count * factor_cost((double)objective->terms);
+        slg_parallel(slg_threads_for(objective->threads, flops / 4), request.count, factor_block,
+                     M);
+        for (size_t k = request.count; k < objective->q; k++)
+            slg_cholesky_borrow(&M->factors[k], M->factors);
     }
     double blurred = M->blurred;
     for (size_t k = 0; k < M->factor_count; k++) blurred += M->factors[k].blurred;
@@ -213,6 +221,12 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at,
     if (M->level == SLG_LEVEL_NONE || slg_preconditioner_is_fresh(M)) return SLG_OK;
 
     const slg_objective *objective = M->objective;
+    if (M->one_block && M->level == SLG_LEVEL_BLOCKS &&
+        objective->work - M->level_work > 12 * slg_pass_cost(objective)) {
+        M->one_block = false;
+        slg_preconditioner_free(M);
+        return slg_preconditioner_build(M, M->level, at, err);
+    }
     if (M->level < M->top) {
         const slg_level next = slg_preconditioner_next(M);
         const double price = 2 * slg_preconditioner_cost(M, next) + 15 * slg_pass_cost(objective);

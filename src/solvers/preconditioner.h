@@ -22,6 +22,9 @@ typedef struct slg_preconditioner {
     slg_level level, top; /* top: the highest that is allowed and fits in memory */
     slg_type precision;   /* of its Gram matrices: float32 until that proves too coarse */
     double sample;
+    /* Scores that differ only in their shares of the rows use the mean of their blocks, until a
+     * solve shows that they have grown apart. */
+    bool one_block;
     double patience; /* how many times its cost must be spent between builds */
 
     int64_t builds; /* 0 until the first */

@@ -11,6 +11,17 @@ slg_status slg_search_evaluate(slg_search *search, slg_error *err)
     return SLG_OK;
 }
 
+void slg_search_change_l2(slg_search *search, const double *l2)
+{
+    slg_penalty *penalty = &search->objective->penalty;
+    for (size_t j = 0; j < penalty->terms; j++) penalty->l2[j] = l2[j] - penalty->l2[j];
+    search->f +=
+        slg_penalty_add(penalty, search->objective->threads, search->theta, search->gradient);
+    for (size_t j = 0; j < penalty->terms; j++) penalty->l2[j] = l2[j];
+    search->guide.M.builds = 0; /* it holds the old strengths */
+    search->guide.passes = -1;
+}
+
 double slg_search_noise(const slg_search *search)
 {
     return search->f * (search->objective->precision == SLG_F32 ? 1e-6 : 1e-13);

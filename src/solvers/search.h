@@ -78,6 +78,8 @@ static inline slg_evaluation slg_search_evaluation(const slg_search *search)
 
 /* Evaluates at theta unless that is done. */
 slg_status slg_search_evaluate(slg_search *search, slg_error *err);
+/* Gives a smooth objective these L2 strengths, and corrects f and the gradient without a pass. */
+void slg_search_change_l2(slg_search *search, const double *l2);
 /* The size of the rounding errors in f. */
 double slg_search_noise(const slg_search *search);
 

@@ -147,3 +147,32 @@ def test_unconverged_folds_give_a_convergence_warning(iris):
     with pytest.warns(ConvergenceWarning) as caught:
         LogisticRegressionCV(Cs=2, cv=2, solver="gd", max_iter=1).fit(*iris)
     assert "on folds" in str(caught[0].message)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("weighted", [True, False])
+def test_large_binary_folds_fitted_together_are_each_at_their_own_optimum(fit_intercept, weighted):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_001, 35)) * np.geomspace(0.01, 10, 35)
+    X[5:, 0] = 0  # some folds never train on this column
+    y = (X[:, 20:].sum(axis=1) / 10 + rng.logistic(size=len(X)) > 1).astype(int)
+    weights = rng.integers(3, size=len(X)) if weighted else np.ones(len(X))
+    every = np.arange(len(X))
+    folds = [(np.r_[np.delete(every, np.s_[k::3]), 7, 7], every[k::3]) for k in range(3)]
+    folds.append((every[5000:], every[:5000]))
+    Cs = [1e-4, 1.0, 0.01]
+    settings = {"fit_intercept": fit_intercept, "tol": 1e-12}
+    cv = LogisticRegressionCV(
+        Cs=Cs, cv=folds, scoring="neg_log_loss", use_legacy_attributes=False, **settings
+    ).fit(X, y, weights)
+
+    assert (cv.n_iter_ == cv.n_iter_[0]).all()
+    for k, (train, test) in enumerate(folds):
+        for i, C in enumerate(cv.Cs_):
+            peer = linear_model.LogisticRegression(C=C, solver="newton-cholesky", **settings)
+            peer.fit(X[train], y[train], weights[train])
+            path = cv.coefs_paths_[k, 0, i, 0]
+            assert_allclose(path[:35], peer.coef_[0], atol=2e-4)
+            p = peer.predict_proba(X[test])
+            loss = metrics.log_loss(y[test], p, sample_weight=weights[test])
+            assert cv.scores_[k, 0, i] == pytest.approx(-loss, rel=1e-6)
