@@ -51,7 +51,7 @@ void slg_problem_export(const slg_problem *problem, const double *theta, double 
         intercept[line_of(problem, k)] = (double)b;
         mean += b / q;
     }
-    const bool softmax = q > 1 && !problem->response.rows.one_vs_rest;
+    const bool softmax = slg_is_softmax(&problem->response.rows, q);
     for (size_t k = 0; softmax && k < q; k++) intercept[line_of(problem, k)] -= (double)mean;
 }
 

@@ -27,12 +27,13 @@ static slg_status could_pay(slg_cv *cv, bool *could, slg_error *err)
     slg_problem *whole = &cv->all.whole;
     const slg_settings *settings = &cv->all.options.solver;
     const slg_rows *rows = &whole->response.rows;
-    *could =
-        cv->all.kind == SLG_KIND_BINARY && !cv->callbacks.make && cv->deal.count <= MOST_FOLDS &&
-        cv->l1_ratios.count == 1 && cv->l1_ratios.values[0] == 0 && !cv->all.options.standardize &&
-        settings->method == SLG_AUTO && settings->preconditioner == SLG_PRECONDITION_AUTO &&
-        settings->tol > 0 && !rows->offsets && !rows->softening && !whole->design.sparse &&
-        whole->design.all_entries >= LEAST_ENTRIES && whole->design.rows >= 4 * whole->design.cols;
+    *could = cv->all.kind == SLG_KIND_BINARY && !cv->callbacks.make &&
+             cv->deal.count <= MOST_FOLDS && cv->l1_ratios.count == 1 &&
+             cv->l1_ratios.values[0] == 0 && !cv->all.options.standardize &&
+             settings->method == SLG_AUTO && settings->preconditioner == SLG_PRECONDITION_AUTO &&
+             settings->tol > 0 && !rows->offsets && !rows->softening && !whole->design.sparse &&
+             whole->design.all_entries >= LEAST_ENTRIES &&
+             whole->design.rows >= 4 * whole->design.cols && slg_sharing_pays(&whole->design);
     for (size_t i = 0; *could && i < cv->Cs.count; i++) {
         SLG_TRY(slg_problem_set_penalty(whole, cv->Cs.values[i], 0, err));
         *could = whole->objective.penalty.smooth && !whole->objective.penalty.has_free_feature;

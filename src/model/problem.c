@@ -183,10 +183,14 @@ static void start_cold(slg_problem *problem)
         if (response->totals[class] == 0) return;
         rarest = fmin(rarest, response->classes.rows[class]);
     }
-    for (size_t k = 0; objective->intercept && k < objective->q; k++)
-        b[k] = log(response->totals[response->class_of_score[k]]) -
-               (objective->q == 1 ? log(response->totals[0]) : 0);
-    if (objective->intercept && objective->q > 1) slg_balance_term(objective->q, b);
+    const bool softmax = slg_is_softmax(&response->rows, objective->q);
+    for (size_t k = 0; objective->intercept && k < objective->q; k++) {
+        double rest = 0;
+        for (size_t other = 0; !softmax && other < response->classes.count; other++)
+            rest += other == response->class_of_score[k] ? 0 : response->totals[other];
+        b[k] = log(response->totals[response->class_of_score[k]]) - (softmax ? 0 : log(rest));
+    }
+    if (objective->intercept && softmax) slg_balance_term(objective->q, b);
 
     const double thinning =
         fmin(fmin(32, response->all_rows / 8192), rarest / (20 * (double)objective->terms));

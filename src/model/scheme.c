@@ -10,6 +10,8 @@ static const double CERTAIN = 1e4;
 /* A merged problem steps all its coefficients at each row, so they must stay in cache. It also
  * keeps a number for each row and class. */
 static const double MOST_MERGED_COEFFICIENTS = 1 << 17, MOST_MERGED_SCORES = 1 << 27;
+/* Smaller problems are solved to the last digits, each by its own Hessian. */
+static const double LEAST_SHARED_ENTRIES = 1e5;
 
 /* One batch of a stream may lack classes that others have. */
 static bool is_streaming(const slg_scheme *scheme)
@@ -66,11 +68,34 @@ static bool walks_in_step(const slg_options *options)
            (s->init == SLG_INIT_ZEROS || !slg_option_given(options, "init"));
 }
 
+/* Whether `auto` can take the classes as one smooth problem that is sure to have an optimum. */
+static bool can_share_passes(const slg_scheme *scheme)
+{
+    const slg_options *options = &scheme->options;
+    const slg_data *data = scheme->data;
+    return options->solver.method == SLG_AUTO && options->solver.tol > 0 &&
+           options->solver.preconditioner == SLG_PRECONDITION_AUTO && isfinite(options->C) &&
+           options->l1_ratio == 0 && !options->penalty_factor.values && !options->lower.values &&
+           !options->upper.values && !data->sparse && data->rows >= 4 * data->cols &&
+           (double)data->rows * (double)data->cols > LEAST_SHARED_ENTRIES;
+}
+
+/* Outliers cut steps short, and a shared step is as short as any score needs. Only long rows, which
+ * make sharing much cheaper, repay that. */
+bool slg_sharing_pays(const slg_design *design)
+{
+    enum { LONG_ROW = 200, OUTLIER = 20 /* deviations */ };
+    for (size_t j = 0; design->cols < LONG_ROW && j < design->cols; j++)
+        if (design->extent[j] > OUTLIER) return false;
+    return true;
+}
+
 slg_status slg_scheme_merge(slg_scheme *scheme, slg_error *err)
 {
     const slg_data *data = scheme->data;
     const double lines = (double)scheme->lines;
-    if (scheme->kind != SLG_KIND_OVR || !walks_in_step(&scheme->options) ||
+    if (scheme->kind != SLG_KIND_OVR ||
+        !(walks_in_step(&scheme->options) || can_share_passes(scheme)) ||
         data->fields[SLG_TARGETS].ptr || slg_distributed(&scheme->options.ranks) ||
         lines * (double)data->cols > MOST_MERGED_COEFFICIENTS ||
         lines * (double)data->rows > MOST_MERGED_SCORES)
@@ -79,7 +104,12 @@ slg_status slg_scheme_merge(slg_scheme *scheme, slg_error *err)
         if (scheme->whole.response.totals[k] == 0) return SLG_OK;
     scheme->options.merged = true;
     slg_response_free(&scheme->whole.response);
-    return slg_problem_create(&scheme->whole, data, &scheme->options, scheme->threads, err);
+    SLG_TRY(slg_problem_create(&scheme->whole, data, &scheme->options, scheme->threads, err));
+    if (walks_in_step(&scheme->options) || slg_sharing_pays(&scheme->whole.design)) return SLG_OK;
+    slg_options apart = scheme->options;
+    apart.merged = false;
+    slg_scheme_free(scheme);
+    return slg_scheme_create(scheme, data, &apart, scheme->threads, err);
 }
 
 void slg_scheme_free(slg_scheme *scheme) { slg_problem_free(&scheme->whole); }

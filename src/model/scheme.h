@@ -17,8 +17,8 @@ typedef struct slg_scheme { /* must not be moved */
 /* Checks the labels and weights. `scheme` must be freed even if this fails. */
 slg_status slg_scheme_create(slg_scheme *scheme, const slg_data *data, const slg_options *options,
                              int threads, slg_error *err);
-/* Makes one problem of one-vs-rest's several, if sgd would take the same rows at the same rates in
- * all of them. Then each row is read once an epoch, and not once for each class. */
+/* Makes one problem of one-vs-rest's several, if `auto` can or if sgd would take the same rows at
+ * the same rates in all of them. Then each row is read once a pass, and not once for each class. */
 slg_status slg_scheme_merge(slg_scheme *scheme, slg_error *err);
 void slg_scheme_free(slg_scheme *scheme);
 
@@ -32,6 +32,9 @@ static inline size_t slg_scheme_problems(const slg_scheme *scheme)
 {
     return slg_scheme_is_whole(scheme) ? 1 : scheme->lines;
 }
+
+/* Whether several binary problems on this design are faster as one. */
+bool slg_sharing_pays(const slg_design *design);
 
 /* The flops of scoring every row for one class. */
 double slg_scoring_flops(const slg_data *data);

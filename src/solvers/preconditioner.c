@@ -65,9 +65,10 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
                               .one_block = objective->sweep.rows.shares,
                               .precision = objective->float_steering ? SLG_F32 : SLG_F64,
                               .sample = fmax(8 * (double)objective->terms, 2000)};
+    const bool apart = objective->q > 1 && !slg_is_softmax(&objective->sweep.rows, objective->q);
     const double room = slg_spare_bytes(objective);
     const double block_bytes = sizeof(double) * (double)objective->dim * (double)objective->terms;
-    if (top == SLG_LEVEL_EXACT && (slg_exact_bytes(objective) > room || M->one_block))
+    if (top == SLG_LEVEL_EXACT && (slg_exact_bytes(objective) > room || apart))
         top = SLG_LEVEL_BLOCKS;
     if (top == SLG_LEVEL_BLOCKS && 2 * block_bytes > room) top = below_blocks(objective);
 

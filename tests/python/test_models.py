@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import linear_model
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV
@@ -168,3 +169,21 @@ def test_inside_scikit_learns_meta_estimators(iris):
 def test_select_from_model_recognises_an_l1_penalty(iris, keywords):
     selector = SelectFromModel(LogisticRegression(**keywords)).fit(*iris)
     assert (selector.threshold_ == 1e-5) == bool(keywords)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_large_one_vs_rest_in_shared_passes_is_each_classs_own_optimum(fit_intercept):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(9001, 12))
+    y = (X[:, :4] + [0, 0, 1, -3] + rng.gumbel(size=(len(X), 4))).argmax(axis=1)
+    X = (X + 1) * np.geomspace(0.01, 100, 12)
+    weights, class_weight = rng.integers(3, size=len(X)), {0: 1, 1: 2, 2: 1, 3: 5}
+    settings = {"C": 0.5, "fit_intercept": fit_intercept, "tol": 1e-13}
+    model = LogisticRegression(multi_class="ovr", class_weight=class_weight, **settings)
+    model.fit(X, y, weights)
+
+    assert model.converged_
+    for k in range(4):
+        peer = linear_model.LogisticRegression(solver="newton-cholesky", **settings)
+        peer.fit(X, y == k, weights * np.take([1, 2, 1, 5], y))
+        assert_allclose(model.decision_function(X)[:, k], peer.decision_function(X), atol=1e-4)

@@ -154,7 +154,7 @@ def test_unconverged_folds_give_a_convergence_warning(iris):
 def test_large_binary_folds_fitted_together_are_each_at_their_own_optimum(fit_intercept, weighted):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(30_001, 35)) * np.geomspace(0.01, 10, 35)
-    X[5:, 0] = 0  # some folds never train on this column
+    X[4000:, 0] = 0  # the last fold never trains on this column
     y = (X[:, 20:].sum(axis=1) / 10 + rng.logistic(size=len(X)) > 1).astype(int)
     weights = rng.integers(3, size=len(X)) if weighted else np.ones(len(X))
     every = np.arange(len(X))
