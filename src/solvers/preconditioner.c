@@ -95,7 +95,7 @@ void slg_preconditioner_free(slg_preconditioner *M)
 
 static slg_status take_factors(slg_preconditioner *M, size_t count, size_t order, slg_error *err)
 {
-    if (M->factor_count == count) return SLG_OK;
+    if (M->factors && M->factor_count == count) return SLG_OK;
     slg_preconditioner_free(M);
     M->factors = slg_cholesky_take(&M->arena, count, order);
     SLG_TRY(slg_ranks_check(slg_objective_ranks(M->objective), &M->arena, err));

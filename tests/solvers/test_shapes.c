@@ -125,6 +125,37 @@ static void tall_data_starts_from_a_subsample(void **state)
     free_toy(&t);
 }
 
+static slg_model *cross_validate(const slg_data *data, const char *settings)
+{
+    slg_options *options = options_from(settings);
+    slg_model *model = NULL;
+    assert_ok(slg_cross_validate(data, options, NULL, &model, &error));
+    slg_options_free(options);
+    return model;
+}
+
+/* A named solver always takes them one by one. */
+static void folds_and_classes_that_share_passes_end_as_they_would_alone(void **state)
+{
+    generator g = {8, 0};
+    toy t = make_toy(&g, 25003, 40, 2, 2);
+    slg_data *data = toy_data(&t, BY_ROW, SLG_F32);
+    slg_model *shared = cross_validate(data, "Cs=0.001,1 folds=3 tol=1e-12");
+    slg_model *alone = cross_validate(data, "Cs=0.001,1 folds=3 tol=1e-12 solver=lbfgs");
+    for (size_t fit = 0; fit < 6; fit++)
+        assert_near(numbers_of(shared, "cv_scores")[fit], numbers_of(alone, "cv_scores")[fit],
+                    1e-6);
+    slg_model_free(shared), slg_model_free(alone), slg_data_free(data), free_toy(&t);
+
+    t = make_toy(&g, 5003, 21, 3, 2);
+    data = toy_data(&t, BY_COLUMN, SLG_F64);
+    shared = fit_with(data, "multi_class=ovr tol=1e-12");
+    alone = fit_with(data, "multi_class=ovr tol=1e-12 solver=lbfgs");
+    assert_near(distance_between(shared, alone), 0, 1e-5);
+    assert_true(2 * number_of(shared, "passes") < number_of(alone, "passes"));
+    slg_model_free(shared), slg_model_free(alone), slg_data_free(data), free_toy(&t);
+}
+
 static void a_start_far_worse_than_none_still_converges(void **state)
 {
     generator g = {6, 0};
@@ -219,6 +250,7 @@ int main(void)
         cmocka_unit_test(a_row_space_that_rounding_has_spoilt_does_not_undo_progress),
         cmocka_unit_test(a_huge_row_with_no_weight_does_not_spoil_the_common_factors),
         cmocka_unit_test(tall_data_starts_from_a_subsample),
+        cmocka_unit_test(folds_and_classes_that_share_passes_end_as_they_would_alone),
         cmocka_unit_test(a_start_far_worse_than_none_still_converges)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
