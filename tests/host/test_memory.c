@@ -3,6 +3,7 @@
 #include "host/allocator.h"
 #include "host/calls.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -114,6 +115,13 @@ static double peak_bytes(void)
     return 1024 * (double)usage.ru_maxrss;
 }
 
+/* AddressSanitizer writes a byte of its own for every eight that are reserved, even if untouched.
+ */
+static double shadow_bytes(void)
+{
+    return dlsym(RTLD_DEFAULT, "__asan_init") ? slg_memory_size() / 8 : 0;
+}
+
 static void assert_refused(const slg_data *data, const char *settings, slg_status status,
                            const char *words)
 {
@@ -121,7 +129,7 @@ static void assert_refused(const slg_data *data, const char *settings, slg_statu
     slg_model *model = NULL;
     const double before = peak_bytes();
     assert_fails(slg_fit(data, options, &model, &error), status, words);
-    assert_true(peak_bytes() < before + 5e8);
+    assert_true(peak_bytes() < before + 5e8 + shadow_bytes());
     slg_options_free(options);
 }
 

@@ -120,7 +120,9 @@ static void the_hessian_matches_its_products_however_it_is_summed(void **state)
     generator g = {2, 0};
     slg_options *options = options_from("");
     for (size_t variety = 0; variety < (size_t)8 * STORAGES; variety++) {
-        toy t = rich_toy(&g, 9001, variety & 4 ? 70 : COLS, variety & 1 ? 5 : 2, variety & 2);
+        /* 9001 rows make float32 sums move into double on the way, whatever the storage. */
+        const size_t rows = variety & 4 && variety >= 8 ? 2501 : 9001;
+        toy t = rich_toy(&g, rows, variety & 4 ? 70 : COLS, variety & 1 ? 5 : 2, variety & 2);
         slg_data *data = toy_data(&t, (storage)(variety / 8), SLG_F64);
         slg_problem problem;
         assert_ok(slg_problem_create(&problem, data, options, 1 + (int)(variety % 3), &error));

@@ -268,11 +268,15 @@ static void a_textbook_first_step_is_along_the_plain_gradient_at_zero(void **sta
     toy t = make_toy(&(generator){7, 0}, 40000, 40, 3, 2);
     for (size_t at = 0; at < t.rows * t.cols; at++) t.X[at] = (t.X[at] + 1) * (double)(1 + at % 4);
     slg_data *data = toy_data(&t, BY_ROW, SLG_F32);
-    double theta[TEXTBOOK_ROOM] = {0}, g[TEXTBOOK_ROOM], sum[TEXTBOOK_ROOM] = {0};
+    double theta[TEXTBOOK_ROOM] = {0}, g[TEXTBOOK_ROOM];
+    long double sum[TEXTBOOK_ROOM] = {0};
     for (size_t i = 0; i < t.rows; i++) {
         (void)textbook_row(&t, i, theta, g);
         for (size_t at = 0; at < textbook_dim(&t); at++) sum[at] += g[at];
     }
+    size_t top = 0; /* an entry that nearly cancels would make a poor unit */
+    for (size_t at = 0; at < textbook_dim(&t); at++)
+        if (fabsl(sum[at]) > fabsl(sum[top])) top = at;
     for (size_t form = 0; form < COUNT(forms); form++) {
         slg_model *model =
             fit_with(data, "solver=%s preconditioner=none init=zeros sampling=uniform max_iter=1",
@@ -280,7 +284,7 @@ static void a_textbook_first_step_is_along_the_plain_gradient_at_zero(void **sta
         assert_near(numbers_of(model, "history")[4], log(3), 1e-13);
         textbook_theta(&t, model, theta);
         for (size_t at = 0; at < textbook_dim(&t); at++)
-            assert_near(theta[at] / theta[0], sum[at] / sum[0], 1e-10);
+            assert_near(theta[at] / theta[top], (double)(sum[at] / sum[top]), 5e-14);
         slg_model_free(model);
     }
     slg_data_free(data);
