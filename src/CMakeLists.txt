@@ -16,6 +16,12 @@ list(REMOVE_ITEM kernels ${dispatch})
 set_source_files_properties(kernels/product.c objective/sweep.c data/data.c
                             PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
+# Under a sanitizer the tests spend their time in the products, and clang spends its in unrolling.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+  set_property(SOURCE kernels/product.c APPEND PROPERTY COMPILE_OPTIONS -O2)
+  target_compile_definitions(slg_internal INTERFACE $<$<C_COMPILER_ID:Clang>:FOR_UNROLLED=for>)
+endif()
+
 add_library(slg_objects OBJECT ${sources} ${dispatch})
 target_link_libraries(slg_objects PRIVATE slg_internal)
 set(objects slg_objects)

@@ -4,7 +4,7 @@
 set -eu
 cd "$(dirname "$0")/../.."
 build=build/races
-flags="-O1 -gline-tables-only -fsanitize=thread -DFOR_UNROLLED=for"
+flags="-O1 -gline-tables-only -fsanitize=thread"
 tests="host_threads host_guest io_numbers io_columns"
 
 CC=clang CXX=clang++ cmake -G Ninja -B $build --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
