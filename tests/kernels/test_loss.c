@@ -23,13 +23,12 @@ static slg_rows random_rows(generator *g, size_t count, size_t q, bool extras)
                 0.2 * (((size_t)labels[i] == k + (q == 1)) - 1 / (double)classes_for(q));
         }
     }
-    return (slg_rows){count,
-                      labels,
-                      extras ? weights : NULL,
-                      extras ? offsets : NULL,
-                      extras ? softening : NULL,
-                      curvature,
-                      false};
+    return (slg_rows){.count = count,
+                      .labels = labels,
+                      .weights = extras ? weights : NULL,
+                      .offsets = extras ? offsets : NULL,
+                      .softening = extras ? softening : NULL,
+                      .curvature = curvature};
 }
 
 /* Sets p and y for each score of row i, and returns its loss. */
