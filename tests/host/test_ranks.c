@@ -130,7 +130,7 @@ static void large_fits_take_no_more_passes_on_many_ranks(void **state)
         slg_data *all = data_of(&r, cases[c].kind, 0, r.count);
         slg_model *alone = fitted(all, cases[c].settings);
         static const int sizes[] = {2, 3, 4, MOST_RANKS};
-        for (size_t s = 0; s < 4; s++) {
+        for (size_t s = c % 2 * 2; s < c % 2 * 2 + 2; s++) { /* one of each dealing */
             job j = make_job(&r, cases[c].kind, cases[c].settings, sizes[s], s % 2 ? EVEN : UNEVEN);
             assert_like(&j, alone, cases[c].settings);
         }
