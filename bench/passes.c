@@ -14,44 +14,61 @@ typedef struct shape {
     size_t rows, cols, classes;
 } shape;
 
-static double time_pass(const sample *s, slg_type precision, int threads)
+/* One way to make the pass, and its best time so far in ms. */
+typedef struct way {
+    slg_problem problem;
+    double best;
+} way;
+
+static void prepare(way *w, const sample *s, int threads)
 {
     slg_error err;
-    slg_problem problem;
-    require(slg_problem_create(&problem, s->data, slg_options_or_defaults(NULL), threads, &err),
+    require(slg_problem_create(&w->problem, s->data, slg_options_or_defaults(NULL), threads, &err),
             &err);
-    slg_objective *objective = &problem.objective;
-    slg_search *search = &problem.driver.search;
-    objective->precision = precision;
+    slg_objective *objective = &w->problem.objective;
+    objective->precision = s->X.type;
     for (size_t i = 0; i < objective->dim; i++)
-        search->theta[i] = (slg_uniform(0, i) - 0.5) * 4 / sqrt((double)objective->terms);
-    double best = INFINITY;
-    for (int repeat = 0; repeat < 6; repeat++) {
-        const double start = slg_now();
-        require(
-            slg_objective_evaluate(objective, search->theta, &search->f, search->gradient, &err),
-            &err);
-        best = fmin(best, slg_now() - start);
-    }
-    slg_problem_free(&problem);
-    return 1e3 * best;
+        w->problem.driver.search.theta[i] =
+            (slg_uniform(0, i) - 0.5) * 4 / sqrt((double)objective->terms);
+    w->best = INFINITY;
 }
 
+static void time_pass(way *w)
+{
+    slg_error err;
+    slg_search *search = &w->problem.driver.search;
+    const double start = slg_now();
+    require(slg_objective_evaluate(search->objective, search->theta, &search->f, search->gradient,
+                                   &err),
+            &err);
+    w->best = fmin(w->best, 1e3 * (slg_now() - start));
+}
+
+/* The ways take turns, since the speed of a shared host changes by the second. */
 static void time_shape(shape s, machine m, int threads)
 {
+    enum { BY_ROW, BY_COLUMN, SINGLE, ALONE, WAYS, ROUNDS = 12 };
+    sample data[ALONE];
+    way ways[WAYS];
+    for (int w = 0; w < WAYS; w++) {
+        if (w < ALONE)
+            data[w] = make_sample(s.rows, s.cols, s.classes, w == SINGLE ? SLG_F32 : SLG_F64,
+                                  w == BY_COLUMN);
+        prepare(&ways[w], &data[w % ALONE], w == ALONE ? 1 : threads);
+    }
+    double bandwidth = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        bandwidth = fmax(bandwidth, measure_bandwidth(threads, data->X.ptr, 8 * s.rows * s.cols));
+        for (int turn = 0; turn < 2 * WAYS; turn++) time_pass(&ways[turn / 2]);
+    }
+    for (int w = 0; w < WAYS; w++) slg_problem_free(&ways[w].problem);
+    for (int w = 0; w < ALONE; w++) free_sample(&data[w]);
+
     const double entries = (double)(s.rows * s.cols), q = s.classes == 2 ? 1 : (double)s.classes;
     const double flops = 1e3 * (4 * entries * q / m.flops + (double)s.rows * q / m.exponentials);
-    sample data = make_sample(s.rows, s.cols, s.classes, SLG_F64, false);
-    const double memory =
-        1e3 * 8 * entries / measure_bandwidth(threads, data.X.ptr, 8 * s.rows * s.cols);
-    const double by_row = time_pass(&data, SLG_F64, threads), alone = time_pass(&data, SLG_F64, 1);
-    free_sample(&data);
-    data = make_sample(s.rows, s.cols, s.classes, SLG_F64, true);
-    const double by_column = time_pass(&data, SLG_F64, threads);
-    free_sample(&data);
-    data = make_sample(s.rows, s.cols, s.classes, SLG_F32, false);
-    const double single = time_pass(&data, SLG_F32, threads), bound = fmax(memory, flops);
-    free_sample(&data);
+    const double memory = 1e3 * 8 * entries / bandwidth, bound = fmax(memory, flops);
+    const double by_row = ways[BY_ROW].best, by_column = ways[BY_COLUMN].best,
+                 single = ways[SINGLE].best, alone = ways[ALONE].best;
     printf("| %zu x %zu, %zu | %.1f | %.1f | %.1f (%.2f) | %.1f (%.2f) | %.1f (%.2f) | %.2f |\n",
            s.rows, s.cols, s.classes, memory, flops, by_row, by_row / bound, by_column,
            by_column / bound, single, by_row / single, alone / by_row);
