@@ -364,6 +364,7 @@ slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tall
     const slg_isa isa = slg_best_isa();
     slg_pass own = *pass;
     if (sweep->design->sparse && sweep->q == 1) own.precision = SLG_F64; /* no vectors to widen */
+    if (sweep->kept && sweep->thinning > 1) own.precision = SLG_F64; /* so skipped rows stay 0 */
     run r = {.sweep = sweep,
              .pass = &own,
              .W = sweep->W,
