@@ -153,13 +153,17 @@ static void resume_sgd(slg_problem *problem, const slg_model *model)
                        coef && intercept ? intercept : model->intercept, search->iterate);
 }
 
+slg_status slg_check_start(const slg_model *start, size_t lines, size_t features, slg_error *err)
+{
+    if (!start || (start->lines == lines && start->features == features)) return SLG_OK;
+    return slg_fail(err, SLG_EINVAL,
+                    "the starting model has %zu x %zu coefficients, but this fit has %zu x %zu",
+                    start->lines, start->features, lines, features);
+}
+
 static slg_status start_from_model(slg_problem *problem, const slg_model *model, slg_error *err)
 {
-    const size_t lines = slg_problem_lines(problem);
-    if (model->lines != lines || model->features != problem->data->cols)
-        return slg_fail(err, SLG_EINVAL,
-                        "the starting model has %zu x %zu coefficients, but this fit has %zu x %zu",
-                        model->lines, model->features, lines, problem->data->cols);
+    SLG_TRY(slg_check_start(model, slg_problem_lines(problem), problem->data->cols, err));
     slg_search *search = &problem->driver.search;
     slg_problem_import(problem, model->coef, model->intercept, search->theta);
     const slg_objective *objective = &problem->objective;

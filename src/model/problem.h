@@ -33,6 +33,8 @@ slg_status slg_problem_create_objective(slg_problem *problem, const slg_data *da
  * follow; after a failure, only slg_problem_free. */
 slg_status slg_problem_renew(slg_problem *problem, const slg_data *data, int threads,
                              slg_error *err);
+/* SLG_EINVAL unless `start` is NULL or has this shape. */
+slg_status slg_check_start(const slg_model *start, size_t lines, size_t features, slg_error *err);
 /* From the coefficients of `model`, or cold if it is NULL. */
 slg_status slg_problem_start(slg_problem *problem, const slg_model *model, slg_error *err);
 void slg_problem_free(slg_problem *problem);

@@ -21,12 +21,8 @@ static bool is_streaming(const slg_scheme *scheme)
 
 static slg_status check_shapes(const slg_scheme *scheme, slg_error *err)
 {
-    const slg_model *start = scheme->options.start;
     const size_t n = scheme->data->cols, lines = scheme->lines;
-    if (start && (start->lines != lines || start->features != n))
-        return slg_fail(err, SLG_EINVAL,
-                        "the starting model has %zu x %zu coefficients, but this fit has %zu x %zu",
-                        start->lines, start->features, lines, n);
+    SLG_TRY(slg_check_start(scheme->options.start, lines, n, err));
     if ((double)lines * (double)(n + 100) * sizeof(double) > slg_memory_size() / 2)
         return slg_fail(err, SLG_ENOMEM,
                         "%s on %zu classes needs %zu x %zu coefficients, too many for this memory",
