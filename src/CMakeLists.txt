@@ -13,7 +13,7 @@ set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/kernels/isa.c ${CMAKE_CURRENT_SOURCE_DI
 list(REMOVE_ITEM kernels ${dispatch})
 
 # Packing the fields of a struct into vectors makes their next reader wait for the stores to retire.
-set_source_files_properties(kernels/product.c objective/sweep.c data/data.c
+set_source_files_properties(kernels/product.c kernels/sparse.c objective/sweep.c data/data.c
                             PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 # Under a sanitizer the tests spend their time in the products, and clang spends its in unrolling.
@@ -21,7 +21,8 @@ set_source_files_properties(kernels/product.c objective/sweep.c data/data.c
 if(CMAKE_C_FLAGS MATCHES "-fsanitize")
   set_property(SOURCE kernels/product.c APPEND PROPERTY COMPILE_OPTIONS -O2
                $<$<C_COMPILER_ID:GNU>:-fno-sanitize=null,alignment,pointer-overflow,object-size>)
-  target_compile_definitions(slg_internal INTERFACE $<$<C_COMPILER_ID:Clang>:FOR_UNROLLED=for>)
+  target_compile_definitions(slg_internal INTERFACE SLG_SANITIZED
+                             $<$<C_COMPILER_ID:Clang>:FOR_UNROLLED=for>)
 endif()
 
 add_library(slg_objects OBJECT ${sources} ${dispatch})

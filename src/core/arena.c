@@ -1,11 +1,24 @@
 #include "core/arena.h"
 
+#include "core/numbers.h"
+
+#include <math.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LARGE_FREE = 30 << 20 };
+static const double MOST_BYTES = 0x1p60;
+
+/* Small requests share a slab, except where a sanitizer should see the end of each. */
+#ifdef SLG_SANITIZED
+enum { SLAB = 0 };
+#else
+enum { SLAB = 8 << 10 };
+#endif
 
 typedef struct slg_block {
     struct slg_block *previous;
@@ -21,35 +34,69 @@ static char *align_up(char *address, size_t alignment)
  * blocks of all arenas are counted, and together they must fit. */
 static atomic_size_t held_bytes;
 
-static bool hold(double bytes)
+static bool hold(size_t bytes)
 {
-    if (bytes > slg_memory_size()) return false;
-    const size_t before = atomic_fetch_add(&held_bytes, (size_t)bytes);
-    if ((double)before + bytes <= slg_memory_size()) return true;
-    held_bytes -= (size_t)bytes;
+    if ((double)bytes > slg_memory_size()) return false;
+    if ((double)(atomic_fetch_add(&held_bytes, bytes) + bytes) <= slg_memory_size()) return true;
+    held_bytes -= bytes;
     return false;
 }
 
-void *slg_take(slg_arena *arena, size_t count, size_t size)
+/* glibc gives freed memory back to the kernel until it has seen a block of such a size freed (see
+ * M_MMAP_THRESHOLD in mallopt(3)), and faulting it in again would take several times as long as a
+ * small fit. A host that has set the thresholds itself is not affected. */
+static void raise_malloc_thresholds(void)
 {
-    const double bytes = (double)count * (double)size;
+    void *volatile block = malloc(LARGE_FREE);
+    free(block);
+}
+
+/* Not zeroed, unless it is huge. */
+static char *add_block(slg_arena *arena, size_t bytes)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (bytes > SLAB) (void)pthread_once(&once, raise_malloc_thresholds);
     const bool huge = bytes >= HUGE_PAGE;
-    const size_t alignment = huge ? HUGE_PAGE : CACHE_LINE, held = huge ? count * size : 0;
-    const bool allowed = arena->refused_bytes == 0 && (!huge || hold(bytes));
-    slg_block *block = allowed ? calloc(1, sizeof *block + count * size + 2 * alignment) : NULL;
+    const size_t alignment = huge ? HUGE_PAGE : CACHE_LINE;
+    const size_t all = sizeof(slg_block) + bytes + alignment;
+    if (huge && !hold(bytes)) return NULL;
+    slg_block *block = huge ? calloc(1, all) : malloc(all);
     if (!block) {
-        if (allowed) held_bytes -= held;
-        arena->refused_bytes += bytes > 0 ? bytes : 1;
+        if (huge) held_bytes -= bytes;
         return NULL;
     }
-    block->held = held;
-    block->previous = arena->last;
+    *block = (slg_block){arena->last, huge ? bytes : 0};
     arena->last = block;
     char *start = align_up((char *)(block + 1), alignment);
 #ifdef MADV_HUGEPAGE
     /* Faulting in small pages can cost more than the pass that fills them. */
-    if (huge) (void)madvise(start, count * size, MADV_HUGEPAGE);
+    if (huge) (void)madvise(start, bytes, MADV_HUGEPAGE);
 #endif
+    return start;
+}
+
+static char *cut_from_slab(slg_arena *arena, size_t bytes)
+{
+    if (bytes > arena->slab_left) {
+        arena->slab = add_block(arena, SLAB);
+        arena->slab_left = arena->slab ? SLAB : 0;
+        if (!arena->slab) return NULL;
+    }
+    arena->slab_left -= bytes;
+    return arena->slab + arena->slab_left;
+}
+
+void *slg_take(slg_arena *arena, size_t count, size_t size)
+{
+    const double wanted = (double)count * (double)size;
+    char *start = NULL;
+    if (arena->refused_bytes == 0 && wanted < MOST_BYTES) {
+        const size_t bytes = slg_round_up(count * size + 1, CACHE_LINE);
+        start = bytes <= SLAB / 2 ? cut_from_slab(arena, bytes) : add_block(arena, bytes);
+        /* A fresh page of calloc's that is read before it is written faults twice. */
+        if (start && bytes < HUGE_PAGE) memset(start, 0, bytes);
+    }
+    if (!start) arena->refused_bytes += fmax(wanted, 1);
     return start;
 }
 

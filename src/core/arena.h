@@ -8,6 +8,8 @@
 
 typedef struct slg_arena { /* starts as {0} */
     struct slg_block *last;
+    char *slab; /* the block from which small requests are cut */
+    size_t slab_left;
     double refused_bytes; /* of the first request that failed and all that followed it */
 } slg_arena;
 

@@ -67,6 +67,19 @@ static inline slg_source slg_design_source(const slg_design *design, size_t i)
     return design->sources ? design->sources[i] : (slg_source){(uint32_t)i, (uint32_t)i, 1};
 }
 
+/* Of column j of x~, under the weights. Column `cols` is the intercept's. */
+static inline double slg_design_mean(const slg_design *design, size_t j)
+{
+    return j == design->cols ? 1 : (design->mean[j] - design->centre[j]) * design->scale[j];
+}
+
+static inline double slg_design_mean_square(const slg_design *design, size_t j)
+{
+    const double mean = slg_design_mean(design, j);
+    const double spread = j == design->cols ? 0 : design->deviation[j] * design->scale[j];
+    return mean * mean + spread * spread;
+}
+
 static inline bool slg_design_is_near_zero(const slg_design *design, slg_type precision)
 {
     return design->off_centre <= (precision == SLG_F32 ? 8 : 256);

@@ -6,9 +6,12 @@
 
 #include <math.h>
 
+enum { WIDE = 2048 }; /* columns */
+
 typedef struct survey {
     slg_design *design;
-    size_t parts, room, tile_rows;
+    size_t parts, band; /* of the rows; and the columns that a task takes */
+    size_t room, tile_rows;
     double *origin;
     double *sums; /* for each part: sum, squares, extent; `room` of each */
     double *tiles;
@@ -19,27 +22,29 @@ static double weight_of(const slg_design *design, size_t i)
     return design->plan.weights ? design->plan.weights[i] : 1;
 }
 
-static slg_moments moments_of(const survey *s, size_t part)
+static slg_moments moments_of(const survey *s, size_t part, size_t first_column)
 {
-    double *sums = s->sums + 3 * s->room * part;
-    return (slg_moments){s->origin, sums, sums + s->room, sums + 2 * s->room};
+    double *sums = s->sums + 3 * s->room * part + first_column;
+    return (slg_moments){s->origin ? s->origin + first_column : NULL, sums, sums + s->room, sums + 2 * s->room};
 }
 
-static void survey_dense(void *context, size_t part, int worker)
+/* Wide data is shared out by bands of columns, which need no sums of their own. */
+static void survey_dense(void *context, size_t task, int worker)
 {
     const survey *s = context;
     const slg_data *data = s->design->data;
     const slg_gather_table *kernels = slg_gather_kernels(slg_best_isa(), SLG_F64);
-    const slg_moments moments = moments_of(s, part);
-    const slg_range rows = slg_part(data->rows, SLG_PAD, part, s->parts);
+    const slg_range rows = slg_part(data->rows, SLG_PAD, task % s->parts, s->parts);
+    const size_t j = task / s->parts * s->band, cols = slg_min(s->band, data->cols - j);
+    const slg_moments moments = moments_of(s, task % s->parts, j);
     const double *weights = s->design->plan.weights;
     for (size_t i = rows.begin; i < rows.end; i += s->tile_rows) {
         const size_t count = slg_min(s->tile_rows, rows.end - i);
-        const slg_gather request = slg_data_gather(data, i, count);
+        const slg_gather request = slg_gather_columns(slg_data_gather(data, i, count), j, cols);
         const slg_tile tile =
             s->tiles ? kernels->gather(&request,
-                                       s->tiles + worker * slg_tile_room(s->tile_rows, data->cols))
-                     : slg_data_lend(data, i, count);
+                                       s->tiles + worker * slg_tile_room(s->tile_rows, s->band))
+                     : slg_tile_columns(slg_data_lend(data, i, count), SLG_F64, j, cols);
         kernels->add_moments(&tile, weights ? weights + i : NULL, &moments);
     }
 }
@@ -50,7 +55,7 @@ static void survey_sparse(void *context, size_t part, int worker)
     (void)worker;
     const survey *s = context;
     const slg_sparse X = s->design->by_row;
-    const slg_moments moments = moments_of(s, part);
+    const slg_moments moments = moments_of(s, part, 0);
     double *sum = moments.sum, *squares = moments.squares, *extent = moments.extent;
     const slg_range rows = slg_part(X.lines, 1, part, s->parts);
     for (size_t i = rows.begin; i < rows.end; i++) {
@@ -162,17 +167,21 @@ static slg_status measure(slg_design *design, slg_arena *scratch, slg_error *err
         design->sparse ? (double)design->by_row.begin[design->rows] : (double)(design->rows * n);
     const int threads = slg_threads_for(design->plan.threads, 20 * entries);
     survey s = {.design = design, .room = slg_round_up(n, SLG_PAD)};
-    s.parts = slg_min(threads, 1 + (size_t)(entries / (4.0 * (double)n + 1)));
-    s.tile_rows = slg_lies_by_column(design->data->X) && n < 4096 ? 256 : SLG_PAD;
+    const bool by_column = slg_lies_by_column(design->data->X), wide = !design->sparse && n > WIDE;
+    s.band = !wide ? n : by_column ? SLG_PAD * 4 : WIDE / 2;
+    const size_t bands = wide ? slg_ceil_div(n, s.band) : 1;
+    s.parts = slg_min(slg_ceil_div(threads, bands), 1 + (size_t)(entries / (4.0 * (double)n + 1)));
+    s.tile_rows = by_column ? 256 : SLG_PAD;
+    const int workers = (int)slg_min(threads, s.parts * bands);
     s.origin = SLG_TAKE(scratch, double, s.room);
     s.sums = SLG_TAKE(scratch, double, 3 * s.room * s.parts);
     if (!design->sparse && !slg_data_can_lend(design->data, SLG_F64, false))
-        s.tiles = SLG_TAKE(scratch, double, s.parts *slg_tile_room(s.tile_rows, n));
+        s.tiles = SLG_TAKE(scratch, double, workers *slg_tile_room(s.tile_rows, s.band));
     SLG_TRY(slg_ranks_check(ranks, scratch, err));
 
     SLG_TRY(choose_origin(&s, scratch, err));
     if (design->sparse) SLG_TRY(keep_full_columns(&s, err));
-    slg_parallel((int)s.parts, s.parts, design->sparse ? survey_sparse : survey_dense, &s);
+    slg_parallel(workers, s.parts * bands, design->sparse ? survey_sparse : survey_dense, &s);
     const bool suspect = slg_sum_chunks(threads, n, 3, merge_parts, &s) > 0 && !design->sparse;
     SLG_TRY(slg_ranks_agree(
         ranks, suspect ? slg_data_find_bad_value(design->data, SLG_LARGEST_VALUE, err) : SLG_OK,

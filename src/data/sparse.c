@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { COST_OF_AN_ENTRY = 50 }; /* in flops */
+enum { ENTRIES_AHEAD = 16 };
 
 static inline int64_t integer_at(slg_array vector, size_t i)
 {
@@ -197,8 +198,13 @@ static void scatter_part(void *context, size_t part, int worker)
     const slg_sparse X = *t->X, T = *t->T;
     const slg_range lines = slg_part(X.lines, 1, part, t->parts);
     uint32_t *places = t->places + part * T.lines;
+    const size_t last = X.begin[X.lines] - 1;
     for (size_t i = lines.begin; i < lines.end; i++)
         for (size_t e = X.begin[i], end = X.end[i]; e < end; e++) {
+            /* An unused entry between lines may hold any index. */
+            const size_t later = slg_min(X.index[slg_min(e + ENTRIES_AHEAD, last)], T.lines - 1);
+            __builtin_prefetch(T.index + T.begin[later] + places[later], 1);
+            __builtin_prefetch(T.value + T.begin[later] + places[later], 1);
             const size_t to = T.begin[X.index[e]] + places[X.index[e]]++;
             T.index[to] = (uint32_t)i;
             T.value[to] = X.value[e];

@@ -35,6 +35,7 @@ SPECIALISED void gather_row(bool floats, const slg_gather *g, const void *x, con
         for (size_t j = 0; j < cols; j++) {
             const int64_t at = (int64_t)(g->col_list ? g->col_list[j] : j) * g->X.col_stride;
             const double value = element(floats, x, at);
+            __builtin_prefetch(address(floats, later, at));
             out[j] = (real)(factor * (centre ? (value - centre[j]) * scale[j] : value));
         }
         return;

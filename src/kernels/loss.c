@@ -231,6 +231,14 @@ static void fill(size_t rows, const double *intercept, slg_panel z)
     }
 }
 
+static void add(size_t rows, const void *addend, slg_panel z)
+{
+    for (size_t k = 0; k < z.lines; k++)
+        for (size_t at = k * z.stride; at < k * z.stride + rows; at += LANES)
+            vstore((real *)z.values + at,
+                   vload((real *)z.values + at) + vload((const real *)addend + at));
+}
+
 static void add_sums(size_t rows, slg_panel r, double *sums)
 {
     for (size_t k = 0; k < r.lines; k++) {
@@ -240,4 +248,4 @@ static void add_sums(size_t rows, slg_panel r, double *sums)
     }
 }
 
-const slg_loss_table SLG_TABLE(loss) = {residuals, curve, variances, keep, fill, add_sums};
+const slg_loss_table SLG_TABLE(loss) = {residuals, curve, variances, keep, fill, add, add_sums};

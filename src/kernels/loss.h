@@ -39,6 +39,8 @@ typedef struct slg_loss_table {
     void (*keep)(const slg_rows *rows, slg_panel z);
     /* z_ki <- intercept_k, or 0 if that is NULL. */
     void (*fill)(size_t rows, const double *intercept, slg_panel z);
+    /* z += addend, which is laid out like it. */
+    void (*add)(size_t rows, const void *addend, slg_panel z);
     /* sums_k += sum_i r_ki, where r is 0 in the padding, as the kernels above leave it. */
     void (*add_sums)(size_t rows, slg_panel r, double *sums);
 } slg_loss_table;

@@ -3,9 +3,11 @@
 #include "kernels/sparse.h"
 #include "kernels/simd.h"
 
-enum { MOST_VECTORS = 6, ENTRIES_AHEAD = 12 };
+enum { MOST_VECTORS = 6, ENTRIES_AHEAD = 12, STREAM_AHEAD = 256 };
 
 static size_t width(size_t q) { return q == 1 ? 1 : slg_round_up(q, LANES); }
+
+SPECIALISED double power(bool squared, double x) { return squared ? x * x : x; }
 
 static void one_score(const slg_sparse_tile *tile, const real *w, real *z)
 {
@@ -15,11 +17,13 @@ static void one_score(const slg_sparse_tile *tile, const real *w, real *z)
     for (size_t i = 0; i < tile->rows; i++) {
         double even = 0, odd = 0;
         size_t e = begin[i];
-        for (; e + 1 < end[i]; e += 2) {
-            even += value[e] * w[index[e]];
-            odd += value[e + 1] * w[index[e + 1]];
+        for (; e + 4 <= end[i]; e += 4) {
+            __builtin_prefetch(value + e + STREAM_AHEAD);
+            __builtin_prefetch(index + e + STREAM_AHEAD);
+            even += value[e] * w[index[e]] + value[e + 2] * w[index[e + 2]];
+            odd += value[e + 1] * w[index[e + 1]] + value[e + 3] * w[index[e + 3]];
         }
-        if (e < end[i]) even += value[e] * w[index[e]];
+        for (; e < end[i]; e++) even += value[e] * w[index[e]];
         z[i] += (real)(even + odd);
     }
 }
@@ -30,9 +34,15 @@ SPECIALISED void one_gradient(const slg_sparse_tile *tile, bool squared, const r
     const double *value = tile->X->value;
     for (size_t i = 0; i < tile->rows; i++) {
         const double r_i = r[i];
-        for (size_t e = tile->X->begin[tile->first + i], end = tile->X->end[tile->first + i];
-             e < end; e++)
-            g[index[e]] += (real)(r_i * (squared ? value[e] * value[e] : value[e]));
+        const size_t end = tile->X->end[tile->first + i];
+        size_t e = tile->X->begin[tile->first + i];
+        for (; e + 4 <= end; e += 4) { /* no index comes twice, so the loads may go first */
+            double sum[4];
+            FOR_UNROLLED (size_t a = 0; a < 4; a++)
+                sum[a] = g[index[e + a]] + r_i * power(squared, value[e + a]);
+            FOR_UNROLLED (size_t a = 0; a < 4; a++) g[index[e + a]] = (real)sum[a];
+        }
+        for (; e < end; e++) g[index[e]] += (real)(r_i * power(squared, value[e]));
     }
 }
 
@@ -84,8 +94,7 @@ SPECIALISED void block_gradient(int vectors, const block *b, bool squared, real 
         FOR_UNROLLED (int v = 0; v < vectors; v++) r[v] = squares[v][i];
         for (size_t e = b->X->begin[b->first + i]; e < b->X->end[b->first + i]; e++) {
             real *g = G + b->X->index[e] * b->width;
-            const double value = b->X->value[e];
-            const real x = (real)(squared ? value * value : value);
+            const real x = (real)power(squared, b->X->value[e]);
             prefetch_feature(vectors, b, G, e);
             FOR_UNROLLED (int v = 0; v < vectors; v++)
                 vstore(g + v * LANES, vload(g + v * LANES) + x * r[v]);
@@ -147,7 +156,7 @@ SPECIALISED void sum_columns(const slg_sparse_tile *tile, bool squared, size_t q
         double *restrict sums = out + j * q;
         for (size_t k = 0; k < q; k++) sums[k] = 0;
         for (size_t e = X.begin[j]; e < X.end[j]; e++) {
-            const double x = factor * (squared ? X.value[e] * X.value[e] : X.value[e]);
+            const double x = factor * power(squared, X.value[e]);
             for (size_t k = 0; k < q; k++) sums[k] += x * R[X.index[e] * q + k];
         }
     }

@@ -15,6 +15,15 @@ typedef struct slg_tile {
     const int64_t *row_list;
 } slg_tile;
 
+/* The same rows, with `cols` adjacent columns only. */
+static inline slg_tile slg_tile_columns(slg_tile X, slg_type precision, size_t first, size_t cols)
+{
+    X.values =
+        (const char *)X.values + first * (X.by_column ? X.stride : 1) * slg_real_size(precision);
+    X.cols = cols;
+    return X;
+}
+
 /* One line for each of q scores: entry (k, i) is values[k * stride + i]. Lines that a kernel writes
  * have room up to a multiple of SLG_PAD, and what it leaves there means nothing. */
 typedef struct slg_panel {

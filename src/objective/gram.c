@@ -313,7 +313,7 @@ static size_t part_count(const job *j, size_t threads, bool joint)
     const double sums = (double)(j->gram->count * j->order * j->order);
     const double rows = j->sampled ? j->gram->sample : (double)j->objective->sweep.visited;
     const double affordable = (j->objective->design->all_entries / 8 + 4e6) / (sums + 1);
-    return slg_min(parts, 2 + (size_t)fmin(affordable, rows / (2 * BATCH)));
+    return slg_min(parts, 1 + (rows >= BATCH) + (size_t)fmin(affordable, rows / (2 * BATCH)));
 }
 
 static slg_status draw_rates(job *j, int threads, slg_error *err)

@@ -81,6 +81,10 @@ slg_status slg_objective_evaluate(slg_objective *objective, const double *theta,
     SLG_TRY(run(objective, (slg_pass){objective->precision, theta, visit_loss, gradient, false},
                 &tally, err));
     objective->passes += share_of_rows(objective);
+    const slg_rows *rows = &objective->sweep.rows;
+    objective->flat = !rows->offsets && !rows->shares &&
+                      !slg_distributed(slg_objective_ranks(objective)) &&
+                      slg_sweep_ignores_features(&objective->sweep, theta);
     *f = tally.sum + slg_penalty_add(&objective->penalty, objective->threads, theta, gradient);
     return SLG_OK;
 }
@@ -109,9 +113,38 @@ static void visit_variances(const slg_loss_table *kernels, const slg_rows *rows,
     kernels->variances(rows, d);
 }
 
+typedef struct flat_moments {
+    const slg_objective *objective;
+    double *first, *second;
+} flat_moments;
+
+/* With the same curvature in every row, the design has measured all that is needed. */
+static double scale_design_moments(const void *context, slg_range terms)
+{
+    const flat_moments *m = context;
+    const slg_design *design = m->objective->design;
+    const slg_rows *rows = &m->objective->sweep.rows;
+    const size_t q = m->objective->q;
+    const double softmax = slg_is_softmax(rows, q);
+    for (size_t j = terms.begin; j < terms.end; j++) {
+        const double mean = slg_design_mean(design, j), square = slg_design_mean_square(design, j);
+        for (size_t k = 0; k < q; k++) {
+            const double c = rows->curvature[slg_strip_at(0, k, q)], d = c * (1 - softmax * c);
+            if (m->first) m->first[j * q + k] = d * mean;
+            if (m->second) m->second[j * q + k] = d * square;
+        }
+    }
+    return 0;
+}
+
 slg_status slg_objective_moments(slg_objective *objective, double *first, double *second,
                                  slg_error *err)
 {
+    if (objective->flat) {
+        slg_sum_chunks(objective->threads, objective->terms, 2 * objective->q, scale_design_moments,
+                       &(flat_moments){objective, first, second});
+        return SLG_OK;
+    }
     /* Second moments less squared first ones cancel, which only sparse columns are safe from. */
     const slg_type precision = objective->design->sparse ? objective->precision : SLG_F64;
     slg_tally tally;

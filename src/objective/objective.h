@@ -19,6 +19,7 @@ typedef struct slg_objective {
 
     slg_type precision;  /* of evaluations; float32 may steer, but only double may judge */
     bool float_steering; /* whether Hessian products and Gram matrices may use float32 */
+    bool flat;           /* the latest evaluation gave every row the same curvature */
 
     double passes, products;
     double work; /* spent so far, in the units of slg_pass_cost */

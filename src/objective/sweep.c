@@ -12,6 +12,7 @@ enum {
     STRETCH = 512,     /* rows that thinning takes or leaves together */
     FLOAT_ROWS = 2048, /* rows after which float32 sums move into double */
     SQUARED_COLUMNS = 2048,
+    GRAIN = 32, /* columns whose coefficients, if all 0, are passed over together */
     COLUMN_TASKS = 8, /* a part; common columns are faster an entry than rare ones */
 };
 
@@ -27,9 +28,10 @@ typedef struct slg_sweep_part {
 typedef struct run {
     slg_sweep *sweep;
     const slg_pass *pass;
-    const void *W;
+    const void *W; /* for sparse scores; NULL if they need none */
     bool lent;
     size_t tile_rows, width;
+    size_t block_cols; /* or 0, for whole rows */
     const slg_loss_table *loss;
     const slg_product_table *products;
     const slg_gather_table *gather;
@@ -37,12 +39,29 @@ typedef struct run {
     const slg_vector_table *vector;
 } run;
 
+/* Where no tile of whole rows would both fit in cache and be fetched well, it is faster to read the
+ * data twice, in blocks of columns: for the scores, and then for the gradient. */
+static bool goes_in_blocks(const slg_design *design)
+{
+    if (design->sparse) return false;
+    if (slg_lies_by_column(design->data->X)) return design->cols > 1500;
+    return design->cols > 8192 && design->cols > 8 * design->rows;
+}
+
+/* 0 for whole rows. */
+static size_t block_columns(const slg_design *design, bool squared)
+{
+    if (!goes_in_blocks(design)) return squared ? SQUARED_COLUMNS : 0;
+    return slg_lies_by_column(design->data->X) ? GRAIN : 32 * GRAIN;
+}
+
 /* A tile and the next, which is being prefetched, share a cache: the first level where memory is
  * the limit, else the second. By column, each column's piece must be long enough to fetch well. */
 static size_t tile_rows(const slg_sweep *sweep, slg_type precision)
 {
     const slg_design *design = sweep->design;
     if (design->sparse) return sweep->q == 1 ? 256 : 32;
+    if (goes_in_blocks(design)) return slg_lies_by_column(design->data->X) ? 1024 : 64;
     const size_t row_bytes = (design->cols + sweep->q) * slg_real_size(precision);
     const bool by_column = slg_lies_by_column(design->data->X), few = sweep->q < 4;
     const size_t bytes = by_column ? 400 << 10 : few || row_bytes < 600 ? 22 << 10 : 256 << 10;
@@ -72,6 +91,8 @@ slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows,
     const bool by_column = design->sparse && threads > 2 + entries / (4 * n + 1);
     sweep->parts = slg_min(threads, 1 + design->rows / SLG_PAD);
     if (design->sparse && !by_column) sweep->parts = slg_min(threads, 1 + entries / (n + 1));
+    sweep->bands = 1;
+    if (goes_in_blocks(design)) sweep->parts = 1, sweep->bands = threads;
     sweep->line_stride = slg_round_up(n, SLG_PAD) | SLG_PAD;
     const size_t size =
         design->sparse ? n * (q == 1 ? 1 : slg_round_up(q, SLG_PAD)) : q * sweep->line_stride;
@@ -83,15 +104,17 @@ slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows,
         sweep->message =
             SLG_TAKE(arena, double, (n + 1) * q + 2 + 2 * (size_t)design->plan.ranks.size);
     if (by_column) sweep->kept = SLG_TAKE(arena, double, design->rows *q);
-    sweep->part = SLG_TAKE(arena, part, sweep->parts);
-    for (size_t p = 0; sweep->part && p < sweep->parts; p++) {
+    const size_t owners = sweep->parts * sweep->bands, block = block_columns(design, false);
+    const size_t tile_room = slg_tile_room(slg_min(tall, design->rows), block ? block : n);
+    sweep->part = SLG_TAKE(arena, part, owners);
+    for (size_t p = 0; sweep->part && p < owners; p++) {
         part *own = &sweep->part[p];
         own->z = SLG_TAKE(arena, double, q *score_stride(tall));
+        if (!design->sparse) own->tile = SLG_TAKE(arena, double, tile_room);
+        if (p >= sweep->parts) continue;
         own->G = SLG_TAKE(arena, double, by_column ? 0 : size);
         own->intercept_sums = SLG_TAKE(arena, double, q);
-        if (design->sparse) continue;
-        own->total = SLG_TAKE(arena, double, size);
-        own->tile = SLG_TAKE(arena, double, slg_tile_room(slg_min(tall, design->rows), n));
+        if (!design->sparse) own->total = SLG_TAKE(arena, double, size);
     }
     slg_status status = slg_arena_check(arena, err);
     if (status == SLG_OK && by_column) status = slg_design_transpose(design, err);
@@ -119,6 +142,18 @@ slg_range slg_sweep_next(const slg_sweep *sweep, slg_range *todo, size_t most)
     }
     todo->begin += count;
     return (slg_range){first, first + count};
+}
+
+static bool is_zero(const double *theta, size_t q, size_t first, size_t end)
+{
+    for (size_t at = first * q; at < end * q; at++)
+        if (theta[at] != 0) return false;
+    return true;
+}
+
+bool slg_sweep_ignores_features(const slg_sweep *sweep, const double *theta)
+{
+    return is_zero(theta, sweep->q, 0, sweep->design->cols);
 }
 
 /* ---- From theta to the kernels' coefficients ---- */
@@ -166,8 +201,9 @@ static void spread(run *r)
     for (size_t k = 0; k < q; k++)
         sweep->intercepts[k] = sweep->intercept ? r->pass->theta[n * q + k] : 0;
     if (!sweep->design->sparse) slg_parallel(threads, q, spread_dense, r);
+    else if (slg_sweep_ignores_features(sweep, r->pass->theta)) return;
     else if (q > 1) slg_sum_chunks(threads, n, q, spread_sparse, r);
-    else r->W = r->pass->theta;
+    r->W = q > 1 ? sweep->W : r->pass->theta;
 }
 
 /* ---- The tiles ---- */
@@ -205,27 +241,84 @@ static inline void dense_tile(const run *r, part *own, const slg_rows *rows, siz
         r->products->gradient(&X, z, (slg_panel){own->G, sweep->q, sweep->line_stride});
 }
 
-/* No scores are needed, so wide rows can be squared a cache-sized block at a time. */
-static void squared_tile(const run *r, part *own, const slg_rows *rows, size_t first, slg_panel z,
-                         slg_tally *tally)
+typedef struct blocked {
+    const run *run;
+    part *own; /* followed by the scratch space of the other bands */
+    slg_range rows;
+    slg_panel z;
+} blocked;
+
+static slg_tile block_of(const blocked *b, size_t band, size_t j, size_t cols)
 {
-    const slg_sweep *sweep = r->sweep;
-    const slg_gather all = slg_design_gather(sweep->design, first, rows->count);
-    r->pass->visit(r->loss, rows, z, tally);
-    for (size_t j = 0; j < all.cols; j += SQUARED_COLUMNS) {
-        const slg_gather block = slg_gather_columns(all, j, slg_min(SQUARED_COLUMNS, all.cols - j));
-        const slg_tile X = r->gather->gather(&block, own->tile);
-        r->gather->square(&X, own->tile);
-        char *G = (char *)own->G + j * slg_real_size(r->pass->precision);
-        r->products->gradient(&X, z, (slg_panel){G, sweep->q, sweep->line_stride});
+    const run *r = b->run;
+    const slg_design *design = r->sweep->design;
+    const size_t first = b->rows.begin, count = b->rows.end - first;
+    if (r->lent) {
+        slg_tile X = slg_data_lend(design->data, first, count);
+        X.ahead = X.by_column ? cols * X.stride : 0;
+        return slg_tile_columns(X, r->pass->precision, j, cols);
     }
+    const slg_gather block = slg_gather_columns(slg_design_gather(design, first, count), j, cols);
+    const slg_tile X = r->gather->gather(&block, b->own[band].tile);
+    if (r->pass->squared) r->gather->square(&X, b->own[band].tile);
+    return X;
+}
+
+static slg_panel from_column(const run *r, void *lines, size_t j)
+{
+    return (slg_panel){(char *)lines + j * slg_real_size(r->pass->precision), r->sweep->q,
+                       r->sweep->line_stride};
+}
+
+static bool is_idle(const run *r, size_t j, size_t end)
+{
+    return is_zero(r->pass->theta, r->sweep->q, j, slg_min(j + GRAIN, end));
+}
+
+static void band_scores(void *context, size_t band, int worker)
+{
+    (void)worker;
+    const blocked *b = context;
+    const run *r = b->run;
+    const slg_range all = slg_part(r->sweep->design->cols, GRAIN, band, r->sweep->bands);
+    const slg_panel z = {b->own[band].z, b->z.lines, b->z.stride};
+    if (band > 0) r->loss->fill(b->rows.end - b->rows.begin, NULL, z);
+    for (size_t j = all.begin, cols = 0; j < all.end; j += slg_max(cols, GRAIN)) {
+        for (cols = 0; cols < r->block_cols && !is_idle(r, j + cols, all.end);) cols += GRAIN;
+        if (cols == 0) continue;
+        const slg_tile X = block_of(b, band, j, slg_min(cols, all.end - j));
+        r->products->scores(&X, from_column(r, r->sweep->W, j), z);
+    }
+}
+
+static void band_gradient(void *context, size_t band, int worker)
+{
+    (void)worker;
+    const blocked *b = context;
+    const run *r = b->run;
+    const slg_range all = slg_part(r->sweep->design->cols, GRAIN, band, r->sweep->bands);
+    for (size_t j = all.begin; j < all.end; j += r->block_cols) {
+        const slg_tile X = block_of(b, band, j, slg_min(r->block_cols, all.end - j));
+        r->products->gradient(&X, b->z, from_column(r, b->own->G, j));
+    }
+}
+
+static void blocked_tile(blocked b, const slg_rows *rows, slg_tally *tally)
+{
+    const run *r = b.run;
+    const size_t bands = r->sweep->bands;
+    if (r->pass->theta) slg_parallel((int)bands, bands, band_scores, &b);
+    for (size_t band = 1; r->pass->theta && band < bands; band++)
+        r->loss->add(rows->count, b.own[band].z, b.z);
+    r->pass->visit(r->loss, rows, b.z, tally);
+    if (r->pass->out) slg_parallel((int)bands, bands, band_gradient, &b);
 }
 
 static void sparse_tile(const run *r, part *own, const slg_rows *rows, size_t first, slg_panel z,
                         slg_tally *tally)
 {
     const slg_sparse_tile X = {&r->sweep->design->by_row, first, rows->count};
-    if (r->pass->theta) r->sparse->scores(&X, r->W, z);
+    if (r->W) r->sparse->scores(&X, r->W, z);
     r->pass->visit(r->loss, rows, z, tally);
     if (r->pass->out && r->sweep->kept) r->sparse->keep(&X, z, r->sweep->kept);
     else if (r->pass->out) r->sparse->gradient(&X, r->pass->squared, z, own->G);
@@ -252,7 +345,7 @@ static void run_part(void *context, size_t index, int worker)
         const slg_rows rows = rows_of(sweep, range);
         if (r->pass->theta) r->loss->fill(rows.count, sweep->intercepts, z);
         if (sweep->design->sparse) sparse_tile(r, own, &rows, range.begin, z, &tally);
-        else if (r->pass->squared) squared_tile(r, own, &rows, range.begin, z, &tally);
+        else if (r->block_cols > 0) blocked_tile((blocked){r, own, range, z}, &rows, &tally);
         else dense_tile(r, own, &rows, range.begin, z, &tally);
         if (!r->pass->out) continue;
         r->loss->add_sums(rows.count, z, own->intercept_sums);
@@ -367,7 +460,6 @@ slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tall
     if (sweep->kept && sweep->thinning > 1) own.precision = SLG_F64; /* so skipped rows stay 0 */
     run r = {.sweep = sweep,
              .pass = &own,
-             .W = sweep->W,
              .tile_rows = tile_rows(sweep, own.precision),
              .loss = slg_loss_kernels(isa, own.precision),
              .products = slg_fastest_products(own.precision, sweep->q),
@@ -377,6 +469,7 @@ slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tall
     r.lent =
         !own.squared && slg_design_lends(sweep->design, own.precision, r.products->takes_lists);
     r.width = r.sparse->width(sweep->q);
+    r.block_cols = block_columns(sweep->design, own.squared);
 
     if (own.theta) spread(&r);
     slg_parallel((int)sweep->parts, sweep->parts, run_part, &r);

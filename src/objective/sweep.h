@@ -37,7 +37,8 @@ typedef struct slg_sweep {
     double all_visited;  /* and on all of them: `sum` and `out` are means over these */
     bool stop, any_stop; /* each pass tells every rank whether any has set `stop` */
 
-    size_t parts, line_stride;
+    size_t parts, bands; /* threads share out either the rows or, in each tile, the columns */
+    size_t line_stride;
     struct slg_sweep_part *part;
     void *W, *kept; /* `kept` is NULL unless the columns are shared out */
     double *intercepts, *message;
@@ -50,6 +51,9 @@ slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows,
 void slg_sweep_free(slg_sweep *sweep);
 slg_status slg_sweep_thin(slg_sweep *sweep, size_t thinning, slg_error *err);
 slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tally, slg_error *err);
+
+/* Whether all of theta's coefficients but the intercepts are 0, as at a cold start. */
+bool slg_sweep_ignores_features(const slg_sweep *sweep, const double *theta);
 
 /* The next at most `most` rows out of visited rows `todo`, which it advances. */
 slg_range slg_sweep_next(const slg_sweep *sweep, slg_range *todo, size_t most);

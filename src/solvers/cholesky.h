@@ -14,6 +14,9 @@ typedef struct slg_cholesky {
     bool blurred;   /* the addition hides some direction's own curvature */
 } slg_cholesky;
 
+/* In the units of slg_pass_cost. */
+static inline double slg_factor_cost(double order) { return order * order * (order / 2 + 300); }
+
 /* `count` of them, whose matrices lie one after the other; or NULL. */
 slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order);
 

@@ -34,7 +34,7 @@ static double invert(const void *context, slg_range features)
     return 0;
 }
 
-static slg_status take_vectors(slg_preconditioner *M, slg_error *err)
+slg_status slg_diagonal_reserve(slg_preconditioner *M, slg_error *err)
 {
     const slg_objective *objective = M->objective;
     if (M->inverse) return SLG_OK;
@@ -44,15 +44,21 @@ static slg_status take_vectors(slg_preconditioner *M, slg_error *err)
     return slg_ranks_check(slg_objective_ranks(objective), &M->arena, err);
 }
 
+static void invert_intercepts(slg_preconditioner *M, const double *moments)
+{
+    const slg_objective *objective = M->objective;
+    for (size_t at = objective->design->cols * objective->q; at < objective->dim; at++)
+        M->inverse[at] = moments[at] > 1e-300 ? 1 / moments[at] : 1;
+}
+
 slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err)
 {
     slg_objective *objective = M->objective;
     const size_t q = objective->q, b = objective->design->cols * q;
-    SLG_TRY(take_vectors(M, err));
+    SLG_TRY(slg_diagonal_reserve(M, err));
     if (!objective->intercept) return SLG_OK;
     SLG_TRY(slg_objective_moments(objective, M->mean, NULL, err));
-    for (size_t at = b; at < b + q; at++)
-        M->inverse[at] = M->mean[at] > 1e-300 ? 1 / M->mean[at] : 1;
+    invert_intercepts(M, M->mean);
     for (size_t at = 0; at < b; at += q)
         for (size_t k = 0; k < q; k++) M->mean[at + k] *= M->inverse[b + k];
     return SLG_OK;
@@ -61,12 +67,11 @@ slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err)
 slg_status slg_diagonal_build(slg_preconditioner *M, const double *gradient, slg_error *err)
 {
     slg_objective *objective = M->objective;
-    SLG_TRY(take_vectors(M, err));
+    SLG_TRY(slg_diagonal_reserve(M, err));
     SLG_TRY(
         slg_objective_moments(objective, objective->intercept ? M->mean : NULL, M->inverse, err));
     const size_t n = objective->design->cols;
-    for (size_t at = n * objective->q; at < objective->dim; at++)
-        M->inverse[at] = M->inverse[at] > 1e-300 ? 1 / M->inverse[at] : 1;
+    invert_intercepts(M, M->inverse);
     /* Under a weak penalty a rare column's curvature can vanish and come back between builds. A
      * floor that falls with the gradient, as in Levenberg and Marquardt's method, keeps such
      * columns from taking over the direction. */
@@ -165,13 +170,16 @@ static double bound_chunk(const void *context, slg_range features)
     return bound;
 }
 
-double slg_diagonal_bound(const slg_preconditioner *M, const double *g)
+double slg_diagonal_bound(const slg_preconditioner *M, const double *g, double drift)
 {
     const slg_objective *objective = M->objective;
     const size_t n = objective->design->cols;
-    double bound = slg_sum_chunks(objective->threads, n, objective->q, bound_chunk,
-                                  &(application){.M = M, .in = g});
+    const double features = slg_sum_chunks(objective->threads, n, objective->q, bound_chunk,
+                                           &(application){.M = M, .in = g});
+    double intercepts = 0;
     for (size_t at = n * objective->q; at < objective->dim; at++)
-        bound += g[at] * g[at] * M->inverse[at];
-    return bound;
+        intercepts += g[at] * g[at] * M->inverse[at];
+    /* An error in the means adds to the features' part as a vector would. */
+    const double root = sqrt(features) + sqrt((drift - 1) * intercepts);
+    return root * root + intercepts;
 }

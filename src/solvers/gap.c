@@ -17,6 +17,9 @@ enum { WINDOW = 32 };
 static const double SAFE_REACH = 0.9;
 /* Twice the gap is at most twice g' H^-1 g, and the rest allows for the rounding errors in H. */
 static const double HESSIAN_MARGIN = 2.2;
+static const double DIAGONAL_MARGIN = 1e8;
+/* How far we allow that the rows' curvature has changed since the columns were centred by it. */
+static const double DRIFT = 25;
 /* A Hessian is always worth a millisecond or so. */
 static const double TRIFLING_COST = 2e8;
 
@@ -124,7 +127,8 @@ static double remainder_bound(const slg_gap *gap, const double *r, double rz, do
 {
     const slg_preconditioner *M = &gap->guide->M;
     if (M->level >= SLG_LEVEL_BLOCKS) return rz * fmax(M->blurred ? 1e4 : 100, 2 * seen * seen);
-    return rz > enough || !M->mean ? rz * 1e8 : fmin(rz * 1e8, slg_diagonal_bound(M, r));
+    const double by_margin = rz * DIAGONAL_MARGIN;
+    return rz > enough || !M->mean ? by_margin : fmin(by_margin, slg_diagonal_bound(M, r, 1));
 }
 
 /* Whether the end seems near, but the diagonal is far from proving it and blocks would. */
@@ -248,6 +252,18 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
     return SLG_OK;
 }
 
+/* The penalty makes f strongly convex, so its bound holds whatever the reach, and products would
+ * lower it no faster than iterations do. */
+static slg_status judge_by_penalty(const slg_search *search, double bound, double allowed,
+                                   slg_verdict *verdict)
+{
+    if (bound > allowed) return SLG_OK;
+    if (search->objective->precision == SLG_F32) verdict->estimate = 0;
+    else if (slg_diagonal_bound(&search->guide.M, search->gradient, DRIFT) <= allowed)
+        verdict->outcome = SLG_CONVERGED;
+    return SLG_OK;
+}
+
 static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_verdict *verdict,
                                slg_error *err)
 {
@@ -274,6 +290,9 @@ static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_ve
         SLG_TRY(rebuild(search, SLG_LEVEL_BLOCKS, err));
         bound = remainder_bound(gap, search->gradient, guide->decrement, 1, near);
     }
+    if (!exact && shared && !last && guide->M.level < SLG_LEVEL_BLOCKS &&
+        bound < DIAGONAL_MARGIN * guide->decrement)
+        return judge_by_penalty(search, bound, allowed, verdict);
     /* A product gains about as much as an iteration; for a weaker solver, many do. */
     if (!exact) bound = shared ? bound / 1.5 : seen * guide->decrement;
     if (!last && (bound > near || guide->decrement > gap->retry_below)) return SLG_OK;

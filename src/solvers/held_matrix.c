@@ -54,7 +54,7 @@ slg_gram slg_held_matrix_plan(const slg_held_matrix *matrix, const slg_candidate
     const slg_objective *objective = matrix->search->objective;
     const slg_design *design = objective->design;
     slg_gram plan = slg_hessian_request(objective, SLG_F64);
-    if (slg_matrix_cost(objective, &plan) <= SLG_TRIFLING_COST) return plan;
+    if (slg_matrix_cost(objective, &plan) <= SLG_TRIFLING_COST / 10) return plan;
 
     uint32_t *features = matrix->features + objective->terms;
     size_t n = 0;

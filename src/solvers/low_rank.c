@@ -65,14 +65,6 @@ static void visit_scores(const slg_loss_table *kernels, const slg_rows *rows, sl
     kernels->keep(rows, z);
 }
 
-static double mean_square(const slg_design *design, size_t j)
-{
-    if (j == design->cols) return 1;
-    const double shift = (design->mean[j] - design->centre[j]) * design->scale[j];
-    const double spread = design->deviation[j] * design->scale[j];
-    return shift * shift + spread * spread;
-}
-
 /* A column that its penalty all but holds at 0 should not shape the factors. */
 static double freedom(const slg_objective *objective, size_t j)
 {
@@ -141,7 +133,7 @@ static slg_status find_factors(const slg_preconditioner *M, slg_sweep *sweep, sl
     divide(terms, Y, R);
     divide(design->rows, model->T, R);
     for (size_t j = 0; j < terms; j++) {
-        const double all = mean_square(design, j);
+        const double all = slg_design_mean_square(design, j);
         const double explained = cblas_ddot((int)r, Y + j * r, 1, Y + j * r, 1);
         model->psi[j] = fmax(all - explained, LEAST_REMAINDER * all);
     }

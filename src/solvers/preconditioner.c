@@ -26,19 +26,19 @@ static slg_gram request_for(const slg_preconditioner *M, slg_level level)
     return request;
 }
 
-static double factor_cost(double order) { return order * order * (order / 2 + 300); }
-
 double slg_preconditioner_cost(const slg_preconditioner *M, slg_level level)
 {
     const slg_objective *objective = M->objective;
     if (level == SLG_LEVEL_LOW_RANK) return slg_low_rank_cost(objective);
-    if (level < SLG_LEVEL_BLOCKS) return level * 1.5 * slg_pass_cost(objective);
+    const double diagonal = 1.5 * slg_pass_cost(objective);
+    if (level == SLG_LEVEL_COMMON) return diagonal + slg_common_block_cost(objective);
+    if (level < SLG_LEVEL_BLOCKS) return level * diagonal;
     const slg_gram request = request_for(M, level);
     const double order = (double)(level == SLG_LEVEL_EXACT ? objective->dim : objective->terms);
     /* A lone factor is partly serial. */
     const double count =
         level == SLG_LEVEL_EXACT || request.count == 1 ? 1.5 : (double)request.count;
-    return slg_gram_cost(objective, &request) + count * factor_cost(order);
+    return slg_gram_cost(objective, &request) + count * slg_factor_cost(order);
 }
 
 double slg_exact_bytes(const slg_objective *objective)
@@ -48,12 +48,15 @@ double slg_exact_bytes(const slg_objective *objective)
 
 static slg_level below_blocks(const slg_objective *objective)
 {
+    if (slg_common_block_size(objective) > 0) return SLG_LEVEL_COMMON;
     return slg_low_rank_size(objective) > 0 ? SLG_LEVEL_LOW_RANK : SLG_LEVEL_DIAGONAL;
 }
 
 slg_level slg_preconditioner_next(const slg_preconditioner *M)
 {
-    return M->level == below_blocks(M->objective) ? SLG_LEVEL_BLOCKS : M->level + 1;
+    if (M->level >= SLG_LEVEL_BLOCKS) return SLG_LEVEL_EXACT;
+    const slg_level below = below_blocks(M->objective);
+    return M->level < below ? below : SLG_LEVEL_BLOCKS;
 }
 
 void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
@@ -78,6 +81,7 @@ void slg_preconditioner_init(slg_preconditioner *M, slg_objective *objective,
         M->level--;
     if (M->level == SLG_LEVEL_BLOCKS && slg_preconditioner_cost(M, M->level) > 25 * pass)
         M->level = below_blocks(objective);
+    if (M->level == SLG_LEVEL_COMMON) M->level = SLG_LEVEL_DIAGONAL; /* many fits end sooner */
     M->level_work = objective->work;
 }
 
@@ -86,6 +90,7 @@ void slg_preconditioner_free(slg_preconditioner *M)
     slg_low_rank_free(M->low_rank);
     slg_arena_free(&M->arena);
     M->low_rank = NULL;
+    M->common = NULL;
     M->mean = M->inverse = NULL;
     M->factors = NULL;
     M->factor_count = 0;
@@ -164,7 +169,7 @@ static slg_status build_factors(slg_preconditioner *M, slg_error *err)
     } else {
         SLG_TRY(take_factors(M, objective->q, objective->terms, err));
         SLG_TRY(slg_gram_compute(objective, &request, M->factors->matrix, err));
-        const double flops = (double)request.count * factor_cost((double)objective->terms);
+        const double flops = (double)request.count * slg_factor_cost((double)objective->terms);
         slg_parallel(slg_threads_for(objective->threads, flops / 4), request.count, factor_block,
                      M);
         for (size_t k = request.count; k < objective->q; k++)
@@ -186,6 +191,7 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
     M->level = level;
     M->whole = M->blurred = M->inherited = false;
     if (level == SLG_LEVEL_DIAGONAL) SLG_TRY(slg_diagonal_build(M, at.gradient, err));
+    if (level == SLG_LEVEL_COMMON) SLG_TRY(slg_common_block_build(M, at.gradient, err));
     if (level == SLG_LEVEL_LOW_RANK) SLG_TRY(slg_low_rank_build(M, err));
     if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, err));
     if (M->blurred && M->precision == SLG_F32) {
@@ -207,6 +213,7 @@ static double interval(const slg_preconditioner *M, double f)
     static const struct {
         double builds, passes;
     } intervals[][3] = {[SLG_LEVEL_DIAGONAL] = {{1, 0}, {2.7, 0}, {9, 0}},
+                        [SLG_LEVEL_COMMON] = {{1, 0}, {2.7, 0}, {9, 0}},
                         [SLG_LEVEL_LOW_RANK] = {{2, 0}, {4, 0}, {30, 0}},
                         [SLG_LEVEL_BLOCKS] = {{0.35, 0}, {0.8, 1}, {3, 4}},
                         [SLG_LEVEL_EXACT] = {{0.4, 0}, {1, 1}, {3, 4}}};
@@ -228,14 +235,18 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at,
         slg_preconditioner_free(M);
         return slg_preconditioner_build(M, M->level, at, err);
     }
+    const bool due = objective->work - M->built_work >= interval(M, at.f);
     if (M->level < M->top) {
         const slg_level next = slg_preconditioner_next(M);
-        const double price = 2 * slg_preconditioner_cost(M, next) + 15 * slg_pass_cost(objective);
+        const double pass = slg_pass_cost(objective);
+        /* A common block costs little more than the diagonal that is due anyway. */
+        const double price = next != SLG_LEVEL_COMMON
+                                 ? 2 * slg_preconditioner_cost(M, next) + 15 * pass
+                                 : (due ? 5 : 8) * pass;
         if (objective->work - M->level_work > M->patience * price)
             return slg_preconditioner_build(M, next, at, err);
     }
-    if (objective->work - M->built_work < interval(M, at.f)) return SLG_OK;
-    return slg_preconditioner_build(M, M->level, at, err);
+    return due ? slg_preconditioner_build(M, M->level, at, err) : SLG_OK;
 }
 
 typedef struct application {
@@ -258,6 +269,7 @@ double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, d
 {
     const slg_objective *objective = M->objective;
     if (M->level == SLG_LEVEL_DIAGONAL) return slg_diagonal_apply(M, in, out);
+    if (M->level == SLG_LEVEL_COMMON) return slg_common_block_apply(M, in, out);
     memcpy(out, in, objective->dim * sizeof *out);
     if (M->level == SLG_LEVEL_NONE) return slg_dot(objective, in, out);
     const double flops = 4 * (double)objective->dim * (double)objective->terms;

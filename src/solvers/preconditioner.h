@@ -11,6 +11,7 @@
 typedef enum slg_level {
     SLG_LEVEL_NONE,
     SLG_LEVEL_DIAGONAL, /* for each class, the diagonal after centring the columns by curvature */
+    SLG_LEVEL_COMMON,   /* sparse data only: that, with a block for the commonest columns */
     SLG_LEVEL_LOW_RANK, /* dense data only: for each class, common factors plus a diagonal */
     SLG_LEVEL_BLOCKS,   /* for each class, its block of the Hessian, from a sample of the rows */
     SLG_LEVEL_EXACT     /* the Hessian */
@@ -36,6 +37,7 @@ typedef struct slg_preconditioner {
     double level_work;                        /* and its work on reaching this level */
 
     double *mean, *inverse; /* diagonal: a number a coefficient */
+    struct slg_common_block *common;
     struct slg_low_rank *low_rank;
     slg_cholesky *factors; /* blocks: one a class; exact: one */
     size_t factor_count;
@@ -83,12 +85,24 @@ slg_gram slg_class_blocks_request(const slg_preconditioner *M);
 
 /* ---- The diagonal level (diagonal.c) ---- */
 
+/* Makes room for `mean` and `inverse`, as a build does. */
+slg_status slg_diagonal_reserve(slg_preconditioner *M, slg_error *err);
 slg_status slg_diagonal_build(slg_preconditioner *M, const double *gradient, slg_error *err);
 double slg_diagonal_apply(const slg_preconditioner *M, const double *in, double *out);
 /* Of all that a build makes, only what the bound below needs. */
 slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err);
-/* A bound on g' H^-1 g from the L2 penalty alone; infinity if some feature has none. */
-double slg_diagonal_bound(const slg_preconditioner *M, const double *g);
+/* A bound on g' H^-1 g from the L2 penalty alone; infinity if some feature has none. The part due
+ * to the intercepts rests on the curvature at the last build, and counts `drift` times. */
+double slg_diagonal_bound(const slg_preconditioner *M, const double *g, double drift);
+
+/* ---- The level with a block for common columns (common_block.c) ---- */
+
+/* How many columns it would take; 0 where it does not apply. */
+size_t slg_common_block_size(const slg_objective *objective);
+/* Beyond that of the diagonal. */
+double slg_common_block_cost(const slg_objective *objective);
+slg_status slg_common_block_build(slg_preconditioner *M, const double *gradient, slg_error *err);
+double slg_common_block_apply(const slg_preconditioner *M, const double *in, double *out);
 
 /* ---- The low-rank level (low_rank.c) ---- */
 

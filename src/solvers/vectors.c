@@ -47,3 +47,24 @@ void slg_balance(const slg_objective *space, double *x)
     slg_sum_chunks(space->threads, space->terms, space->q, balance_chunk,
                    &(operands){.out = x, .q = space->q});
 }
+
+/* Hoare (1961) */
+double slg_select_largest(double *values, size_t count, size_t place)
+{
+    const ptrdiff_t rank = (ptrdiff_t)place;
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        const double pivot = values[rank];
+        ptrdiff_t i = low, j = high;
+        while (i <= j) {
+            while (values[i] > pivot) i++;
+            while (values[j] < pivot) j--;
+            if (i > j) break;
+            const double value = values[i];
+            values[i++] = values[j];
+            values[j--] = value;
+        }
+        if (j < rank) low = i;
+        if (rank < i) high = j;
+    }
+    return values[rank];
+}

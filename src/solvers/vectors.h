@@ -27,4 +27,7 @@ static inline void slg_swap(double **x, double **y)
     *y = old_x;
 }
 
+/* The value at this place, counting from 0 at the largest. Reorders the values. */
+double slg_select_largest(double *values, size_t count, size_t place);
+
 #endif

@@ -9,26 +9,6 @@ static const double NEARLY = 0.1;
 static const double RIGID = 1e290;
 enum { FIRST_DENSE = 200, FIRST_SPARSE = 1000 };
 
-/* The value of rank `rank`, counting from the largest (Hoare 1961). Reorders the values. */
-static double select_largest(double *values, ptrdiff_t count, ptrdiff_t rank)
-{
-    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
-        const double pivot = values[rank];
-        ptrdiff_t i = low, j = high;
-        while (i <= j) {
-            while (values[i] > pivot) i++;
-            while (values[j] < pivot) j--;
-            if (i > j) break;
-            const double value = values[i];
-            values[i++] = values[j];
-            values[j--] = value;
-        }
-        if (j < rank) low = i;
-        if (rank < i) high = j;
-    }
-    return values[rank];
-}
-
 /* Most of the first violators are only echoes of a few, so the set grows by degrees. Sparse columns
  * echo less and cost less. */
 static size_t ration_newcomers(const slg_objective *objective, slg_candidate *list, size_t count,
@@ -44,7 +24,7 @@ static size_t ration_newcomers(const slg_objective *objective, slg_candidate *li
                               : slg_max(members, slg_min(FIRST_DENSE, 32 + rows));
     if (newcomers <= places) return count;
 
-    const double least = select_largest(scratch, (ptrdiff_t)newcomers, (ptrdiff_t)places);
+    const double least = slg_select_largest(scratch, newcomers, places);
     for (size_t c = 0, ties = 0; c < count; c++)
         if (list[c].excess > least || (list[c].excess == least && ties++ < places))
             list[kept++] = list[c];
