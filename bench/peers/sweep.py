@@ -12,7 +12,7 @@ from typing import Any
 import scipy.sparse as sp
 from entrants import IN_SECOND_ENVIRONMENT, OURS, PEERS
 from problems import PROBLEMS
-from report import Result, best_seconds, line_of, write_docs
+from report import Result, best_seconds, fastest, line_of, write_docs
 
 ROOT = Path(__file__).resolve().parents[2]
 OWN_SOLVERS = [name for name in OURS if name not in ("softlogit", "softlogit/tight")]
@@ -58,11 +58,11 @@ def prepare(name: str, folder: Path) -> Result:
 
 
 def race(result: Result, workers: dict[str, Worker], args: argparse.Namespace) -> None:
-    def run(entrant: str, limit: float, optimum: float | None) -> float:
+    def run(entrant: str, limit: float, optimum: float | None, tol: float = 0) -> float:
         answers = workers[entrant].ask(
-            entrant=entrant, task=result["task"], limit=limit, optimum=optimum
+            entrant=entrant, task=result["task"], limit=limit, optimum=optimum, tol=tol
         )
-        result["fits"][entrant] = [answer for answer in answers if "error" not in answer]
+        result["fits"].setdefault(entrant, []).extend(a for a in answers if "error" not in a)
         for answer in answers:
             if answer.get("error", "unsuited") != "unsuited":
                 print(f"    {entrant}: {answer['error'][:150]}", file=sys.stderr)
@@ -79,6 +79,14 @@ def race(result: Result, workers: dict[str, Worker], args: argparse.Namespace) -
     for entrant in args.peers:
         limit = min(limit, 1.3 * run(entrant, limit, optimum))
 
+    # A shared machine changes speed, so the two that set the ratio run again, turn by turn.
+    seconds, peer = fastest(result, args.peers)
+    for _ in range(args.rematches):
+        run("softlogit", 600, optimum)
+        if seconds < result["limit"]:
+            tol = max(fit["tol"] for fit in result["fits"][peer] if fit["reached"])
+            run(peer, result["limit"], optimum, tol)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -87,6 +95,7 @@ def main() -> None:
     add("--peers", type=lambda s: s.split(","), default=list(PEERS), help=", ".join(PEERS))
     add("--wait", type=float, default=2, help="seconds for which a peer's fit may always run")
     add("--patience", type=float, default=10, help="or this many times softlogit's time")
+    add("--rematches", type=int, default=2, help="of softlogit against the fastest peer")
     add("--second", default=sys.executable, help="the Python with oneDAL and liblinear-multicore")
     add("--folder", type=Path, default=ROOT / "build/peers/data", help="for data and results")
     add("--verbose", action="store_true", help="show what the peers print")

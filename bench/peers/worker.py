@@ -21,7 +21,7 @@ from threadpoolctl import ThreadpoolController
 
 TARGET = 1e-6
 FIRST_TOL, LAST_TOL = 1e-2, 1e-13
-REPEAT_SECONDS, MOST_REPEATS = 0.1, 50
+REPEAT_SECONDS, MOST_REPEATS = 0.1, 200
 
 
 def objective(task: Task, fitted: Fitted) -> float:
@@ -41,6 +41,15 @@ def warm_up(entrant: Callable[[Task], Fit], like: Task) -> None:
     entrant(Task(sp.csr_matrix(X) if sp.issparse(like.X) else X, y, 10, like.l1_ratio))(FIRST_TOL)
 
 
+def wait_until_idle() -> None:
+    """The threads of a BLAS that has just been loaded or used spin for a while."""
+    for _ in range(100):
+        start = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - start < 0.001:
+            return
+
+
 class Trial:
     """One entrant on one task."""
 
@@ -50,6 +59,7 @@ class Trial:
         self.fit: Fit = entrant(self.task)
         if not request["entrant"].startswith("glmnet"):  # whose script does the like
             warm_up(entrant, self.task)
+        wait_until_idle()
         self.limit, self.optimum = request["limit"], request["optimum"]
         self.blas = ThreadpoolController()
 
@@ -76,8 +86,10 @@ class Trial:
         return answer
 
     def repeat(self, answer: dict[str, Any]) -> None:
-        least = 2 if answer["seconds"] < 1 else 0
-        for _ in range(min(MOST_REPEATS, least + int(REPEAT_SECONDS / answer["seconds"]))):
+        until = time.perf_counter() + REPEAT_SECONDS
+        for repeats in range(MOST_REPEATS if answer["seconds"] < 1 else 0):
+            if repeats > 0 and time.perf_counter() > until:
+                break
             say(answer | {"seconds": self.time(answer["tol"])[1]})
 
     def search(self) -> None:
@@ -99,10 +111,10 @@ def say(answer: dict[str, Any]) -> None:
 def serve(request: dict[str, Any]) -> None:
     try:
         trial = Trial(request)
-        if request["entrant"] in PEERS:
+        if request["entrant"] in PEERS and not request["tol"]:
             trial.search()
         elif request["optimum"]:
-            trial.repeat(trial.attempt(0))
+            trial.repeat(trial.attempt(request["tol"]))
         else:
             trial.attempt(0)
     except Unsuited:

@@ -11,7 +11,7 @@
 #include <math.h>
 
 static const uint32_t LONE = UINT32_MAX;
-enum { MANY_COLUMNS = 20000, NUMBERED = 3 };
+enum { MANY_COLUMNS = 1 << 17, NUMBERED = 3 };
 enum { HEAVY = UINT8_MAX }; /* the plan's least mass, in the units that `uses` first counts in */
 
 typedef struct compaction {
@@ -185,6 +185,16 @@ static void number_shared_columns(const compaction *c)
     }
 }
 
+/* Renumbering takes two passes, which a few columns less would not repay. */
+static bool is_worthwhile(const compaction *c)
+{
+    const size_t n = c->design->data->cols;
+    const uint8_t kept_from = c->design->plan.fold ? 2 : 1;
+    size_t spare = 0;
+    for (size_t j = 0; j < n; j++) spare += c->uses[j] < kept_from;
+    return c->met || spare > n / 8 || (spare > 0 && !c->design->plan.fold);
+}
+
 static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err)
 {
     const size_t n = design->data->cols, entries = design->by_row.begin[design->rows];
@@ -200,6 +210,7 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
     SLG_TRY(merge_uses(&c, scratch, err));
     for (size_t j = 0; weigh && j < n; j++) c.uses[j] = c.uses[j] == HEAVY ? 2 : 0;
     for (size_t j = 0; design->plan.keep_empty && j < n; j++) c.uses[j] = 2;
+    if (!weigh && !is_worthwhile(&c)) return SLG_OK;
 
     for (size_t j = 0; j < n; j++) design->source_count += c.uses[j] > 0;
     design->sources = SLG_TAKE(&design->arena, slg_source, design->source_count);

@@ -7,13 +7,17 @@
 #include <math.h>
 
 enum { WIDE = 2048 }; /* columns */
+enum { ENTRIES_AHEAD = 24 };
 
 typedef struct survey {
     slg_design *design;
     size_t parts, band; /* of the rows; and the columns that a task takes */
     size_t room, tile_rows;
     double *origin;
-    double *sums; /* for each part: sum, squares, extent; `room` of each */
+    /* For each part: sum, squares and extent, `room` of each. Sparse data, whose entries go to
+     * scattered columns, has a column's three together. */
+    double *sums;
+    size_t between_sums, between_columns;
     double *tiles;
 } survey;
 
@@ -22,10 +26,11 @@ static double weight_of(const slg_design *design, size_t i)
     return design->plan.weights ? design->plan.weights[i] : 1;
 }
 
-static slg_moments moments_of(const survey *s, size_t part, size_t first_column)
+static inline slg_moments moments_of(const survey *s, size_t part, size_t column)
 {
-    double *sums = s->sums + 3 * s->room * part + first_column;
-    return (slg_moments){s->origin ? s->origin + first_column : NULL, sums, sums + s->room, sums + 2 * s->room};
+    double *sum = s->sums + 3 * s->room * part + column * s->between_columns;
+    return (slg_moments){s->origin ? s->origin + column : NULL, sum, sum + s->between_sums,
+                         sum + 2 * s->between_sums};
 }
 
 /* Wide data is shared out by bands of columns, which need no sums of their own. */
@@ -55,17 +60,19 @@ static void survey_sparse(void *context, size_t part, int worker)
     (void)worker;
     const survey *s = context;
     const slg_sparse X = s->design->by_row;
-    const slg_moments moments = moments_of(s, part, 0);
-    double *sum = moments.sum, *squares = moments.squares, *extent = moments.extent;
-    const slg_range rows = slg_part(X.lines, 1, part, s->parts);
+    double *restrict sums = moments_of(s, part, 0).sum;
+    const double *origin = s->origin;
+    const size_t last = X.begin[X.lines] - 1;
+    const slg_range rows = slg_sparse_part(&X, 1, part, s->parts);
     for (size_t i = rows.begin; i < rows.end; i++) {
         const double weight = weight_of(s->design, i);
-        for (size_t e = X.begin[i]; weight > 0 && e < X.end[i]; e++) {
+        for (size_t e = X.begin[i], end = weight > 0 ? X.end[i] : 0; e < end; e++) {
+            __builtin_prefetch(sums + 3 * (size_t)X.index[slg_min(e + ENTRIES_AHEAD, last)], 1);
             const size_t j = X.index[e];
-            const double d = X.value[e] - (s->origin ? s->origin[j] : 0);
-            sum[j] += weight * d;
-            squares[j] += weight * d * d;
-            extent[j] = fabs(d) > extent[j] ? fabs(d) : extent[j];
+            const double d = X.value[e] - (origin ? origin[j] : 0);
+            sums[3 * j] += weight * d;
+            sums[3 * j + 1] += weight * d * d;
+            sums[3 * j + 2] = fabs(d) > sums[3 * j + 2] ? fabs(d) : sums[3 * j + 2];
         }
     }
 }
@@ -129,16 +136,17 @@ static slg_status keep_full_columns(survey *s, slg_error *err)
 static double merge_parts(const void *context, slg_range columns)
 {
     const survey *s = context;
-    double *sum = s->sums, *squares = sum + s->room, *extent = squares + s->room, total = 0;
+    double total = 0;
     for (size_t j = columns.begin; j < columns.end; j++) {
-        for (const double *other = sum + 3 * s->room; other < sum + 3 * s->room * s->parts;
-             other += 3 * s->room) {
-            sum[j] += other[j];
-            squares[j] += other[s->room + j];
-            if (other[2 * s->room + j] > extent[j]) extent[j] = other[2 * s->room + j];
+        const slg_moments all = moments_of(s, 0, j);
+        double *sum = all.sum, *squares = all.squares, *extent = all.extent;
+        for (size_t part = 3 * s->room; part < 3 * s->room * s->parts; part += 3 * s->room) {
+            *sum += sum[part];
+            *squares += squares[part];
+            *extent = extent[part] > *extent ? extent[part] : *extent;
         }
-        total += !isfinite(squares[j]) ||
-                 extent[j] + (s->origin ? fabs(s->origin[j]) : 0) > SLG_LARGEST_VALUE;
+        total += !isfinite(*squares) ||
+                 *extent + (s->origin ? fabs(s->origin[j]) : 0) > SLG_LARGEST_VALUE;
     }
     return total;
 }
@@ -147,13 +155,14 @@ static double conclude(const void *context, slg_range columns)
 {
     const survey *s = context;
     const slg_design *design = s->design;
-    const double *sum = s->sums, *squares = sum + s->room, *extent = squares + s->room;
     for (size_t j = columns.begin; j < columns.end; j++) {
-        const double shift = sum[j] / design->all_rows;
-        const double variance = squares[j] / design->all_rows - shift * shift;
+        const slg_moments all = moments_of(s, 0, j);
+        const double *sum = all.sum, *squares = all.squares, *extent = all.extent;
+        const double shift = *sum / design->all_rows;
+        const double variance = *squares / design->all_rows - shift * shift;
         design->mean[j] = (s->origin ? s->origin[j] : 0) + shift;
-        design->deviation[j] = variance > 1e-290 ? sqrt(variance) : extent[j] / 2; /* underflow */
-        design->extent[j] = extent[j] + fabs(shift);
+        design->deviation[j] = variance > 1e-290 ? sqrt(variance) : *extent / 2; /* underflow */
+        design->extent[j] = *extent + fabs(shift);
         if (!design->sparse) design->centre[j] = 1;
     }
     return 0;
@@ -167,6 +176,8 @@ static slg_status measure(slg_design *design, slg_arena *scratch, slg_error *err
         design->sparse ? (double)design->by_row.begin[design->rows] : (double)(design->rows * n);
     const int threads = slg_threads_for(design->plan.threads, 20 * entries);
     survey s = {.design = design, .room = slg_round_up(n, SLG_PAD)};
+    s.between_sums = design->sparse ? 1 : s.room;
+    s.between_columns = design->sparse ? 3 : 1;
     const bool by_column = slg_lies_by_column(design->data->X), wide = !design->sparse && n > WIDE;
     s.band = !wide ? n : by_column ? SLG_PAD * 4 : WIDE / 2;
     const size_t bands = wide ? slg_ceil_div(n, s.band) : 1;

@@ -241,11 +241,57 @@ slg_status slg_sparse_transpose(const slg_sparse *X, size_t width, int threads, 
     return status;
 }
 
+/* ---- Lending lines that are canonical already ---- */
+
+typedef struct loan {
+    const slg_sparse *X;
+    size_t width;
+} loan;
+
+static double count_faults(const void *context, slg_range lines)
+{
+    const loan *l = context;
+    const slg_sparse X = *l->X;
+    const uint32_t width = (uint32_t)l->width;
+    size_t descents = 0;
+    unsigned faults = 0;
+    for (size_t e = X.begin[lines.begin]; e < X.begin[lines.end]; e++) {
+        const double size = fabs(X.value[e]);
+        faults |= (X.index[e] >= width) | (size == 0) | !(size <= SLG_LARGEST_VALUE);
+    }
+    for (size_t e = X.begin[lines.begin] + 1; e < X.begin[lines.end]; e++)
+        descents += X.index[e] <= X.index[e - 1];
+    for (size_t i = lines.begin; i < lines.end; i++) /* those between lines are no fault */
+        if (X.begin[i] > X.begin[lines.begin] && X.begin[i] < X.end[i])
+            descents -= X.index[X.begin[i]] <= X.index[X.begin[i] - 1];
+    return faults + (double)descents;
+}
+
+/* The user's own columns if they will do, else a copy. */
+static slg_status read_columns(const slg_data *data, int threads, slg_arena *arena, slg_sparse *X,
+                               slg_error *err)
+{
+    if (data->indices.type == SLG_I32 && data->X.type == SLG_F64 && data->cols > 0 &&
+        data->all_rows <= INT32_MAX) {
+        take_lines(X, data->cols, arena);
+        SLG_TRY(slg_arena_check(arena, err));
+        const size_t first = integer_at(data->starts, 0);
+        for (size_t j = 0; j < data->cols; j++)
+            X->begin[j + 1] = X->end[j] = integer_at(data->starts, j + 1) - first;
+        X->index = (uint32_t *)data->indices.ptr + first;
+        X->value = (double *)data->X.ptr + first;
+        const loan l = {X, data->all_rows};
+        if (slg_sum_chunks(threads, X->lines, 1 + X->begin[X->lines] / X->lines, count_faults, &l) == 0)
+            return SLG_OK;
+    }
+    return copy_lines(data, NULL, data->cols, data->all_rows, threads, arena, X, err);
+}
+
 static slg_status rows_from_columns(const slg_data *data, int threads, slg_arena *arena,
                                     slg_arena *scratch, slg_sparse *rows, slg_error *err)
 {
     slg_sparse columns, all;
-    SLG_TRY(copy_lines(data, NULL, data->cols, data->all_rows, threads, scratch, &columns, err));
+    SLG_TRY(read_columns(data, threads, scratch, &columns, err));
     if (!data->subset) return slg_sparse_transpose(&columns, data->rows, threads, arena, rows, err);
 
     SLG_TRY(slg_sparse_transpose(&columns, data->all_rows, threads, scratch, &all, err));
