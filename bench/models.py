@@ -1,10 +1,10 @@
 """Times cross-validation, one-vs-rest and one-vs-one beside scikit-learn's.
 
-    python bench/models.py cv|ovr|ovo DATA.npz [--peers SOLVER[/THREADS]...] [--shuffle]
+    python bench/models.py cv|ovr|ovo DATA.npz [--peers SOLVER[@TOL][/THREADS]...] [--shuffle]
 
-DATA holds the arrays `X` and `y`. Both sides run at their default tolerance; a peer is one of
-scikit-learn's solvers, perhaps with a limit on its BLAS threads, or with `/jobs` for a process to
-each core. `gap` is how far the objective lies above that of a tight fit, relatively.
+DATA holds the arrays `X` and `y`. A peer is one of scikit-learn's solvers, perhaps with a tolerance
+other than its default, a limit on its BLAS threads, or `/jobs` for a process to each core. A
+shared machine changes speed, so softlogit runs before and after each peer. `gap` is how far the objective lies above that of a tight fit, relatively.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import statistics
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +27,14 @@ import softlogit
 Array = NDArray[Any]
 
 
-def timed(call: Callable[[], Any], budget: float = 3) -> tuple[Any, float]:
-    """The result, and the median seconds of as many calls as begin within the budget."""
+def timed(call: Callable[[], Any], budget: float) -> tuple[Any, list[float]]:
+    """The result, and the seconds of as many calls as begin within the budget."""
     times: list[float] = []
     while sum(times) < budget:
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
-    return result, statistics.median(times)
+    return result, times
 
 
 def binary_problems(scheme: str, y: Array) -> Iterator[tuple[Array, Array]]:
@@ -56,17 +57,19 @@ def objective(scheme: str, model: Any, X: Array, y: Array) -> float:
     return float(loss + (coef**2).sum() / 2)
 
 
-def entrant(task: str, folds: Any, solver: str | None, jobs: int | None) -> Any:
-    """Ours, if there is no solver."""
+def entrant(task: str, folds: Any, peer: str | None, jobs: int | None) -> Any:
+    """Ours, if there is no peer."""
+    solver, _, tol = (peer or "").partition("@")
+    options = {"solver": solver} | ({"tol": float(tol), "max_iter": 10_000} if tol else {})
     if task == "cv":
         shared = {"Cs": 10, "cv": folds, "scoring": "accuracy", "use_legacy_attributes": False}
-        if solver is None:
+        if peer is None:
             return softlogit.LogisticRegressionCV(**shared)
-        return linear_model.LogisticRegressionCV(solver=solver, n_jobs=jobs, **shared)
-    if solver is None:
+        return linear_model.LogisticRegressionCV(n_jobs=jobs, **options, **shared)
+    if peer is None:
         return softlogit.LogisticRegression(multi_class=task)
     wrapper = multiclass.OneVsRestClassifier if task == "ovr" else multiclass.OneVsOneClassifier
-    return wrapper(linear_model.LogisticRegression(solver=solver), n_jobs=jobs)
+    return wrapper(linear_model.LogisticRegression(**options), n_jobs=jobs)
 
 
 def judge(task: str, X: Array, y: Array) -> Callable[[Any], str]:
@@ -90,17 +93,18 @@ def main() -> None:
     folds = (
         model_selection.StratifiedKFold(5, shuffle=True, random_state=0) if arguments.shuffle else 5
     )
-    verdict, own = judge(arguments.task, X, y), None
+    verdict = judge(arguments.task, X, y)
+    fit_ours = partial(entrant(arguments.task, folds, None, None).fit, X, y)
 
-    for name in ["softlogit", *arguments.peers]:
-        solver, _, how = name.partition("/")
-        estimator = entrant(
-            arguments.task, folds, solver if own else None, -1 if how == "jobs" else None
-        )
+    for name in arguments.peers:
+        peer, _, how = name.partition("/")
+        estimator = entrant(arguments.task, folds, peer, -1 if how == "jobs" else None)
+        ours, before = timed(fit_ours, 6)
         with threadpool_limits(int(how) if how.isdigit() else None):
-            model, seconds = timed(lambda estimator=estimator: estimator.fit(X, y))  # type: ignore[misc]
-        own = own or seconds
-        print(f"{name:22}{seconds:9.3f} s{seconds / own:8.1f}x   {verdict(model)}", flush=True)
+            theirs, times = timed(partial(estimator.fit, X, y), 3)
+        own, seconds = statistics.median(before + timed(fit_ours, 6)[1]), statistics.median(times)
+        print(f"{'softlogit':22}{own:9.3f} s{'':9}   {verdict(ours)}")
+        print(f"{name:22}{seconds:9.3f} s{seconds / own:8.1f}x   {verdict(theirs)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,8 @@ typedef struct slg_design {
     double off_centre;        /* the largest |centre scale| */
     bool alike;               /* it has the columns, centres and scales of plan.like */
     bool holds_float;         /* every rank that has rows can lend them as float32 */
+    const float *row_sizes;   /* these two are empty until slg_design_digest */
+    slg_packed packed;
 
     bool sparse;
     slg_sparse by_row,
@@ -56,6 +58,10 @@ slg_status slg_design_create(slg_design *design, const slg_data *data, slg_desig
 void slg_design_release(slg_design *design);
 /* Makes by_column of sparse data, unless that is done. It may fail on this rank alone. */
 slg_status slg_design_transpose(slg_design *design, slg_error *err);
+
+/* For dense, scaled data: makes row_sizes, which grow with mean_j x~_ij^2, and if asked `packed`,
+ * unless that is done. */
+slg_status slg_design_digest(slg_design *design, bool pack, slg_error *err);
 
 static inline size_t slg_design_source_count(const slg_design *design)
 {

@@ -105,6 +105,39 @@ static slg_tile gather(const slg_gather *request, void *buffer)
     return (slg_tile){buffer, g.rows, cols, stride, by_column, 0, NULL};
 }
 
+static void pack(const slg_tile *X, const slg_packed *packed, size_t first)
+{
+    const slg_packed p = *packed;
+    const real *x = X->values;
+    for (size_t j = 0; j < p.cols; j += LANES) {
+        const size_t lanes = slg_min(LANES, p.cols - j);
+        const vec inverse = 1 / vselect(vfirst(lanes), vload_floats(p.step + j), vsplat(1));
+        for (size_t i = 0; i < X->rows; i++) {
+            real across[LANES] = {0};
+            for (size_t lane = 0; X->by_column && lane < lanes; lane++)
+                across[lane] = x[(j + lane) * X->stride + i];
+            const vec row = vload_first(lanes, X->by_column ? across : x + i * X->stride + j);
+            vstore_shorts(p.values + (first + i) * p.stride + j, row * inverse);
+        }
+    }
+}
+
+static slg_tile unpack(const slg_packed *packed, size_t first, size_t rows, void *buffer)
+{
+    enum { AHEAD = 2048 };
+    const slg_packed p = *packed;
+    const size_t stride = stride_for(p.cols);
+    for (size_t i = 0; i < rows; i++) {
+        const int16_t *x = p.values + (first + i) * p.stride;
+        real *out = (real *)buffer + i * stride;
+        for (size_t j = 0; j < p.cols; j += LANES) {
+            __builtin_prefetch(x + j + AHEAD);
+            vstore(out + j, vload_shorts(x + j) * vload_floats(p.step + j));
+        }
+    }
+    return (slg_tile){buffer, rows, p.cols, stride, false, 0, NULL};
+}
+
 static void square(const slg_tile *X, void *buffer)
 {
     real *x = buffer;
@@ -185,4 +218,4 @@ static void add_moments(const slg_tile *X, const double *weights, const slg_mome
     (X->by_column ? add_moments_by_column : add_moments_by_row)(X, weights, moments);
 }
 
-const slg_gather_table SLG_TABLE(gather) = {gather, square, column_products, add_moments};
+const slg_gather_table SLG_TABLE(gather) = {gather, pack, unpack, square, column_products, add_moments};

@@ -45,8 +45,18 @@ typedef struct slg_moments {
     void *sum, *squares, *extent;
 } slg_moments;
 
+/* A matrix in 16 bits: x_ij is about values[i * stride + j] step_j. Rows and steps are padded. */
+typedef struct slg_packed {
+    int16_t *values;
+    size_t cols, stride;
+    float *step;
+} slg_packed;
+
 typedef struct slg_gather_table {
     slg_tile (*gather)(const slg_gather *request, void *buffer);
+    /* Stores a tile as the rows from `first` on, clipped to what 16 bits hold; and makes a tile. */
+    void (*pack)(const slg_tile *X, const slg_packed *packed, size_t first);
+    slg_tile (*unpack)(const slg_packed *packed, size_t first, size_t rows, void *buffer);
     /* Squares each element of a gathered tile. */
     void (*square)(const slg_tile *X, void *buffer);
     /* The tile with a column x_j x_l for each j <= l of a gathered tile, in that order. */

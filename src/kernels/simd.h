@@ -133,6 +133,7 @@ SPECIALISED void vtranspose(vec rows[LANES])
 typedef real loose_reals __attribute__((vector_size(SLG_VEC_BYTES), aligned(sizeof(real))));
 typedef double loose_doubles __attribute__((vector_size(LANES * 8), aligned(8)));
 typedef float loose_floats __attribute__((vector_size(LANES * 4), aligned(4)));
+typedef int16_t loose_shorts __attribute__((vector_size(LANES * 2), aligned(2)));
 typedef int32_t loose_ints __attribute__((vector_size(LANES * 4), aligned(4)));
 
 static inline vec vload(const real *p) { return *(const loose_reals *)p; }
@@ -151,6 +152,25 @@ static inline vec vload_floats(const float *p)
 static inline mask vload_ints(const int32_t *p)
 {
     return __builtin_convertvector(*(const loose_ints *)p, mask);
+}
+
+static inline vec vload_shorts(const int16_t *p)
+{
+#if LANES == 16 /* gcc would widen each half on its own */
+    return _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)p)));
+#elif LANES == 8 && SLG_BITS == 32
+    return _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)p)));
+#else
+    return __builtin_convertvector(__builtin_convertvector(*(const loose_shorts *)p, mask), vec);
+#endif
+}
+
+/* The nearest whole numbers within INT16_MAX of 0. */
+static inline void vstore_shorts(int16_t *p, vec x)
+{
+    const vec most = vsplat(INT16_MAX), clipped = -vmax(-vmax(x, -most), -most);
+    const mask nearest = __builtin_convertvector(clipped + (most + (real)0.5), mask) - INT16_MAX;
+    *(loose_shorts *)p = __builtin_convertvector(nearest, loose_shorts);
 }
 
 static inline void vstore_doubles(double *p, vec x)

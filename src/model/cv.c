@@ -210,9 +210,21 @@ static slg_status choose(study *s, size_t *choice, slg_error *err)
 
 /* ---- The final model ---- */
 
-static slg_status refit(const study *s, size_t choice, slg_model **out, slg_error *err)
+static slg_status refit_from_folds(slg_cv *cv, size_t choice, slg_model **out, slg_error *err)
 {
-    const slg_cv *cv = &s->cv;
+    slg_problem *whole = &cv->all.whole;
+    const size_t dim = whole->objective.dim;
+    SLG_TRY(slg_problem_set_penalty(whole, cv->Cs.values[choice], 0, err));
+    memcpy(whole->driver.search.theta, cv->starts + choice * dim, dim * sizeof *cv->starts);
+    whole->driver.cold = false;
+    SLG_TRY(slg_problem_solve(whole, err));
+    return slg_problem_model(whole, out, err);
+}
+
+static slg_status refit(study *s, size_t choice, slg_model **out, slg_error *err)
+{
+    slg_cv *cv = &s->cv;
+    if (cv->starts) return refit_from_folds(cv, choice, out, err);
     slg_options options = *s->options;
     slg_options_force_penalty(&options, cv->Cs.values[choice % cv->Cs.count],
                               cv->l1_ratios.values[choice / cv->Cs.count]);
@@ -229,7 +241,7 @@ static size_t count_unconverged(const slg_cv *cv)
 
 /* The mean of each fold's own best model, or under `one_se` of its model at the choice. It
  * minimises nothing, so it has no objective. */
-static slg_status average(const study *s, size_t choice, slg_model **out, slg_error *err)
+static slg_status average(study *s, size_t choice, slg_model **out, slg_error *err)
 {
     const slg_cv *cv = &s->cv;
     const size_t lines = cv->all.lines, width = lines * cv->all.data->cols;
@@ -300,7 +312,7 @@ static slg_status run_study(study *s, const slg_data *data, int threads, slg_mod
     SLG_TRY(slg_choose_Cs(&cv->all, cv->l1_ratios, DEFAULT_CS, s->arena, &cv->Cs, err));
     SLG_TRY(reserve_results(s, err));
     bool tried = false;
-    SLG_TRY(slg_cv_try_jointly(cv, &tried, err));
+    SLG_TRY(slg_cv_try_jointly(cv, s->arena, &tried, err));
     if (!tried)
         SLG_TRY(slg_run_batch(s->options, threads, cv->deal.count * cv->l1_ratios.count,
                               slg_scoring_flops(data) * (double)cv->all.lines, slg_cv_try_path, cv,

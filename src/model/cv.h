@@ -16,13 +16,14 @@ typedef struct slg_cv {
 
     double *scores, *iterations; /* folds x candidates */
     double *coef, *intercept;    /* a model for each of those; NULL unless they are kept */
+    double *starts;              /* or NULL: for each candidate, a theta near that of all rows */
     size_t *unconverged;         /* fits on each path */
 } slg_cv;
 
 /* A turn of a batch, with an slg_cv for context: one fold at one l1_ratio. */
 slg_status slg_cv_try_path(void *context, slg_turn *turn, slg_error *err);
 /* Fits and scores all the folds at once if that is possible and pays, and says whether it did. */
-slg_status slg_cv_try_jointly(slg_cv *cv, bool *tried, slg_error *err);
+slg_status slg_cv_try_jointly(slg_cv *cv, slg_arena *arena, bool *tried, slg_error *err);
 
 /* The view of `data` with these rows, whose list it takes over and changes. */
 slg_data slg_fold_view(const slg_data *data, slg_array rows);

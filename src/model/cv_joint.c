@@ -68,7 +68,7 @@ static slg_status deal_shares(joint *j, bool *alike, slg_error *err)
     return SLG_OK;
 }
 
-static slg_status set_up(joint *j, slg_error *err)
+static slg_status set_up(joint *j, slg_arena *lasting, slg_error *err)
 {
     slg_problem *whole = j->whole;
     const size_t folds = j->cv->deal.count, n = whole->design.cols;
@@ -83,6 +83,8 @@ static slg_status set_up(joint *j, slg_error *err)
     SLG_TRY(slg_driver_create(&j->driver, &j->objective, &settings, err));
     for (size_t fold = 0; j->objective.intercept && fold < folds; fold++)
         j->driver.search.theta[n * folds + fold] = log(j->totals[fold][1] / j->totals[fold][0]);
+    j->cv->starts = SLG_TAKE(lasting, double, j->cv->Cs.count * j->objective.terms);
+    SLG_TRY(slg_arena_check(lasting, err));
     j->theta = SLG_TAKE(&j->arena, double, n + 1);
     j->coef = SLG_TAKE(&j->arena, double, n + 1);
     return slg_arena_check(&j->arena, err);
@@ -95,8 +97,10 @@ static slg_status score_fold(joint *j, size_t fold, size_t point, slg_error *err
     const size_t n = cv->all.data->cols, fit = fold * cv->Cs.count + point;
     double *coef = cv->coef ? cv->coef + fit * n : memset(j->coef, 0, n * sizeof *coef);
     double *intercept = cv->coef ? cv->intercept + fit : j->coef + n;
-    for (size_t term = 0; term < j->objective.terms; term++)
+    for (size_t term = 0; term < j->objective.terms; term++) {
         j->theta[term] = search->theta[term * cv->deal.count + fold];
+        cv->starts[point * j->objective.terms + term] += j->theta[term] / (double)cv->deal.count;
+    }
     slg_problem_export(j->whole, j->theta, coef, intercept);
     cv->iterations[fit] = (double)search->iteration;
     cv->unconverged[fold] += search->outcome != SLG_CONVERGED;
@@ -120,12 +124,12 @@ static slg_status follow(joint *j, slg_error *err)
     return SLG_OK;
 }
 
-slg_status slg_cv_try_jointly(slg_cv *cv, bool *tried, slg_error *err)
+slg_status slg_cv_try_jointly(slg_cv *cv, slg_arena *arena, bool *tried, slg_error *err)
 {
     joint j = {.cv = cv, .whole = &cv->all.whole};
     slg_status status = could_pay(cv, tried, err);
     if (status == SLG_OK && *tried) status = deal_shares(&j, tried, err);
-    if (status == SLG_OK && *tried) status = set_up(&j, err);
+    if (status == SLG_OK && *tried) status = set_up(&j, arena, err);
     if (status == SLG_OK && *tried) status = follow(&j, err);
     slg_driver_free(&j.driver);
     slg_objective_free(&j.objective);

@@ -71,7 +71,7 @@ typedef struct job {
     const slg_gram *gram;
     size_t order, parts;
     bool sampled;
-    double *totals; /* the sum of d for each task, and then for each matrix */
+    double *totals; /* the sum of d, times any row sizes, for each task, and then for each matrix */
     double *out;    /* part 0 sums here */
     double *others; /* and the other parts here */
 
@@ -111,12 +111,14 @@ static void total_weights(void *context, size_t task, int worker)
 {
     (void)worker;
     const job *j = context;
+    const float *sizes = j->objective->design->row_sizes;
     double d[BATCH], total = 0;
     for (slg_range todo = rows_of(j, task % j->parts); todo.begin < todo.end;) {
         const slg_range rows = slg_sweep_next(&j->objective->sweep, &todo, BATCH);
         j->gram->weigh(j->gram->context, task / j->parts, rows, d);
 #pragma omp simd reduction(+ : total)
-        for (size_t i = 0; i < rows.end - rows.begin; i++) total += d[i];
+        for (size_t i = 0; i < rows.end - rows.begin; i++)
+            total += d[i] * (sizes ? sizes[rows.begin + i] : 1);
     }
     j->totals[task] = total;
 }
@@ -146,9 +148,12 @@ static void draw(const job *j, size_t matrix, slg_range rows, batch *b)
     }
     const double share = gram->sample / j->objective->sweep.all_visited;
     const double typical = j->totals[matrix] / gram->sample;
+    const float *sizes = j->objective->design->row_sizes;
     const size_t first = j->objective->design->first_row + rows.begin;
     for (size_t i = 0; i < rows.end - rows.begin; i++) {
-        const double least = gram->uniform ? d[i] / share : typical; /* d / pi, where pi < 1 */
+        const double least = gram->uniform ? d[i] / share /* d / pi, where pi < 1 */
+                             : sizes       ? typical / sizes[rows.begin + i]
+                                           : typical;
         b->rows[count] = (int64_t)(rows.begin + i);
         b->weights[count] = d[i] > least ? d[i] : least;
         count += d[i] > least * slg_uniform(gram->seed, first + i) ? 1 : 0;

@@ -16,7 +16,7 @@ typedef struct slg_gram {
     const uint32_t *features; /* increasing; or NULL for all */
     size_t feature_count;
     double sample; /* about how many rows to draw for each matrix, or 0 for all */
-    bool uniform;  /* draw rows alike, rather than in proportion to d */
+    bool uniform;  /* draw rows alike, rather than in proportion to d and any row sizes */
     uint64_t seed;
     slg_type precision;
 } slg_gram;

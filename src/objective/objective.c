@@ -57,6 +57,19 @@ bool slg_float_pays(const slg_objective *objective)
     return objective->q >= 6 || (design->holds_float && slg_design_is_near_zero(design, SLG_F32));
 }
 
+/* Passes must wait on memory, and the copy must be a trifle to any machine. Beyond what the allocator
+ * keeps at hand it costs page faults too, so it waits for the fit to prove long. */
+bool slg_packing_pays(const slg_objective *objective)
+{
+    const slg_design *design = objective->design;
+    const double bytes = sizeof(int16_t) * design->all_entries;
+    if (!objective->float_steering || design->sparse || slg_goes_in_blocks(design) ||
+        slg_distributed(&design->plan.ranks) || objective->q >= 6 || design->cols < 64)
+        return false;
+    return design->data->X.type == SLG_F64 && bytes > 8e6 &&
+           bytes < (objective->passes < 12 && !design->packed.values ? 25e6 : 250e6);
+}
+
 static slg_status run(slg_objective *objective, slg_pass pass, slg_tally *tally, slg_error *err)
 {
     objective->work += slg_pass_cost(objective);
@@ -78,7 +91,9 @@ slg_status slg_objective_evaluate(slg_objective *objective, const double *theta,
                                   double *gradient, slg_error *err)
 {
     slg_tally tally;
-    SLG_TRY(run(objective, (slg_pass){objective->precision, theta, visit_loss, gradient, false},
+    const bool packed = objective->precision == SLG_F32 && objective->design->packed.values;
+    SLG_TRY(run(objective,
+                (slg_pass){objective->precision, theta, visit_loss, gradient, .packed = packed},
                 &tally, err));
     objective->passes += share_of_rows(objective);
     const slg_rows *rows = &objective->sweep.rows;
@@ -99,7 +114,7 @@ slg_status slg_objective_multiply(slg_objective *objective, slg_type precision, 
                                   double *Hv, double *reach, slg_error *err)
 {
     slg_tally tally;
-    SLG_TRY(run(objective, (slg_pass){precision, v, visit_curve, Hv, false}, &tally, err));
+    SLG_TRY(run(objective, (slg_pass){precision, v, visit_curve, Hv, .squared = false}, &tally, err));
     objective->products += share_of_rows(objective);
     if (Hv) (void)slg_penalty_add(&objective->penalty, objective->threads, v, Hv);
     if (reach) *reach = tally.largest[0];
@@ -149,10 +164,10 @@ slg_status slg_objective_moments(slg_objective *objective, double *first, double
     const slg_type precision = objective->design->sparse ? objective->precision : SLG_F64;
     slg_tally tally;
     if (first)
-        SLG_TRY(run(objective, (slg_pass){precision, NULL, visit_variances, first, false}, &tally,
+        SLG_TRY(run(objective, (slg_pass){precision, NULL, visit_variances, first, .squared = false}, &tally,
                     err));
     if (!second) return SLG_OK;
-    return run(objective, (slg_pass){precision, NULL, visit_variances, second, true}, &tally, err);
+    return run(objective, (slg_pass){precision, NULL, visit_variances, second, .squared = true}, &tally, err);
 }
 
 static void visit_margins(const slg_loss_table *kernels, const slg_rows *rows, slg_panel z,
@@ -180,7 +195,7 @@ slg_status slg_objective_resistance(slg_objective *objective, const double *dire
 {
     slg_tally tally;
     SLG_TRY(
-        run(objective, (slg_pass){SLG_F64, direction, visit_margins, NULL, false}, &tally, err));
+        run(objective, (slg_pass){SLG_F64, direction, visit_margins, NULL, .squared = false}, &tally, err));
     *resistance = tally.largest[1] > 0 ? tally.largest[0] / tally.largest[1] : INFINITY;
     return SLG_OK;
 }

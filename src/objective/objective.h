@@ -59,6 +59,8 @@ double slg_pass_cost(const slg_objective *objective);
 double slg_spare_bytes(const slg_objective *objective);
 /* Whether float32 would make passes faster. */
 bool slg_float_pays(const slg_objective *objective);
+/* Whether a 16-bit copy of the data would, by now, be worth making for float32 evaluations. */
+bool slg_packing_pays(const slg_objective *objective);
 
 /* f, and the gradient of all but its L1 term. Sets the curvature that all below refer to. */
 slg_status slg_objective_evaluate(slg_objective *objective, const double *theta, double *f,

@@ -41,7 +41,7 @@ typedef struct run {
 
 /* Where no tile of whole rows would both fit in cache and be fetched well, it is faster to read the
  * data twice, in blocks of columns: for the scores, and then for the gradient. */
-static bool goes_in_blocks(const slg_design *design)
+bool slg_goes_in_blocks(const slg_design *design)
 {
     if (design->sparse) return false;
     if (slg_lies_by_column(design->data->X)) return design->cols > 1500;
@@ -51,7 +51,7 @@ static bool goes_in_blocks(const slg_design *design)
 /* 0 for whole rows. */
 static size_t block_columns(const slg_design *design, bool squared)
 {
-    if (!goes_in_blocks(design)) return squared ? SQUARED_COLUMNS : 0;
+    if (!slg_goes_in_blocks(design)) return squared ? SQUARED_COLUMNS : 0;
     return slg_lies_by_column(design->data->X) ? GRAIN : 32 * GRAIN;
 }
 
@@ -61,7 +61,7 @@ static size_t tile_rows(const slg_sweep *sweep, slg_type precision)
 {
     const slg_design *design = sweep->design;
     if (design->sparse) return sweep->q == 1 ? 256 : 32;
-    if (goes_in_blocks(design)) return slg_lies_by_column(design->data->X) ? 1024 : 64;
+    if (slg_goes_in_blocks(design)) return slg_lies_by_column(design->data->X) ? 1024 : 64;
     const size_t row_bytes = (design->cols + sweep->q) * slg_real_size(precision);
     const bool by_column = slg_lies_by_column(design->data->X), few = sweep->q < 4;
     const size_t bytes = by_column ? 400 << 10 : few || row_bytes < 600 ? 22 << 10 : 256 << 10;
@@ -92,7 +92,7 @@ slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows,
     sweep->parts = slg_min(threads, 1 + design->rows / SLG_PAD);
     if (design->sparse && !by_column) sweep->parts = slg_min(threads, 1 + entries / (n + 1));
     sweep->bands = 1;
-    if (goes_in_blocks(design)) sweep->parts = 1, sweep->bands = threads;
+    if (slg_goes_in_blocks(design)) sweep->parts = 1, sweep->bands = threads;
     sweep->line_stride = slg_round_up(n, SLG_PAD) | SLG_PAD;
     const size_t size =
         design->sparse ? n * (q == 1 ? 1 : slg_round_up(q, SLG_PAD)) : q * sweep->line_stride;
@@ -224,6 +224,7 @@ static slg_rows rows_of(const slg_sweep *sweep, slg_range range)
 
 static slg_tile gathered_tile(const run *r, part *own, size_t first, size_t count)
 {
+    if (r->pass->packed) return r->gather->unpack(&r->sweep->design->packed, first, count, own->tile);
     const slg_gather request = slg_design_gather(r->sweep->design, first, count);
     return r->gather->gather(&request, own->tile);
 }
@@ -460,14 +461,14 @@ slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tall
     if (sweep->kept && sweep->thinning > 1) own.precision = SLG_F64; /* so skipped rows stay 0 */
     run r = {.sweep = sweep,
              .pass = &own,
-             .tile_rows = tile_rows(sweep, own.precision),
+             .tile_rows = own.packed ? SLG_PAD : tile_rows(sweep, own.precision),
              .loss = slg_loss_kernels(isa, own.precision),
              .products = slg_fastest_products(own.precision, sweep->q),
              .gather = slg_gather_kernels(isa, own.precision),
              .sparse = slg_sparse_kernels(isa, own.precision),
              .vector = slg_vector_kernels(isa, own.precision)};
     r.lent =
-        !own.squared && slg_design_lends(sweep->design, own.precision, r.products->takes_lists);
+        !own.squared && !own.packed && slg_design_lends(sweep->design, own.precision, r.products->takes_lists);
     r.width = r.sparse->width(sweep->q);
     r.block_cols = block_columns(sweep->design, own.squared);
 

@@ -24,6 +24,7 @@ typedef struct slg_pass {
                   slg_tally *tally);
     double *out;  /* or NULL */
     bool squared; /* use x~^2 for `out` */
+    bool packed;  /* read the design's 16-bit copy */
 } slg_pass;
 
 typedef struct slg_sweep {
@@ -52,6 +53,8 @@ void slg_sweep_free(slg_sweep *sweep);
 slg_status slg_sweep_thin(slg_sweep *sweep, size_t thinning, slg_error *err);
 slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tally, slg_error *err);
 
+/* Whether passes read this design in blocks of columns. */
+bool slg_goes_in_blocks(const slg_design *design);
 /* Whether all of theta's coefficients but the intercepts are 0, as at a cold start. */
 bool slg_sweep_ignores_features(const slg_sweep *sweep, const double *theta);
 

@@ -9,6 +9,8 @@
 static const double LEAST_TOL = 1e-13;
 static const double POLISHED = 1e-21;   /* the relative gap at which coefficients have 9 digits */
 static const double FLOAT_FLOOR = 1e-9; /* and that below which float32 cannot steer */
+/* Gaps above which a 16-bit copy of the data is worth using, and worth making. */
+static const double PACKED_FLOOR = 1e-4, FAR = 0.05;
 enum { SECOND_OPINION_AT = 100 };
 
 const slg_solver *slg_solver_of(slg_method method)
@@ -166,6 +168,18 @@ static slg_status move_to_double(slg_search *search, slg_error *err)
     return slg_search_evaluate(search, err);
 }
 
+/* Once in a solve, while there is far to go and each step gains only a constant factor. */
+static slg_status move_to_packed(slg_search *search, double estimate, slg_error *err)
+{
+    slg_objective *objective = search->objective;
+    if (search->was_packed || !search->solver->guided || search->guide.M.level == SLG_LEVEL_EXACT ||
+        estimate < (objective->design->packed.values ? PACKED_FLOOR : FAR) || !slg_packing_pays(objective))
+        return SLG_OK;
+    search->was_packed = true;
+    objective->precision = SLG_F32;
+    return slg_design_digest(objective->design, true, err);
+}
+
 /* After a stall, turns to something stronger if there is anything. */
 static slg_status escalate(slg_search *search, slg_error *err)
 {
@@ -258,6 +272,7 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
             else if (search->iteration == SECOND_OPINION_AT && !*kept &&
                      needs_second_opinion(search))
                 SLG_TRY(ask_second_opinion(search, err));
+            else SLG_TRY(move_to_packed(search, verdict.estimate, err));
         }
         if (search->outcome == SLG_STALLED && !*kept && search->tol > 0) {
             SLG_TRY(escalate(search, err));
@@ -305,6 +320,7 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
     search->tol = settings->tol > 0 && !own_rule ? fmax(settings->tol, LEAST_TOL) : 0;
     search->outcome = SLG_RUNNING;
     search->iteration = 0;
+    search->was_packed = false;
     search->guide.M.level_work = objective->work;
     objective->sweep.stop = objective->sweep.any_stop = false;
     driver->passes = driver->history_rows == 0 ? 0 : objective->passes; /* with the set-up's */

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+static const double ROUGH_SAMPLE = 0.3;
+
 /* ---- Costs ---- */
 
 slg_gram slg_class_blocks_request(const slg_preconditioner *M)
@@ -158,7 +160,11 @@ static void pin_class_sums(const slg_objective *objective, double *H, double *d)
 static slg_status build_factors(slg_preconditioner *M, slg_error *err)
 {
     slg_objective *objective = M->objective;
-    const slg_gram request = request_for(M, M->level);
+    slg_gram request = request_for(M, M->level);
+    /* The curvature of a cold start does not last, so a dear sample can be a rough one. */
+    if (objective->flat && objective->q == 1 && slg_gram_samples(objective, &request))
+        request.sample *= fmin(
+            fmax(slg_pass_cost(objective) / slg_gram_cost(objective, &request), ROUGH_SAMPLE), 1);
     M->whole = M->level == SLG_LEVEL_EXACT ||
                (objective->q == 1 && !slg_gram_samples(objective, &request));
     if (M->level == SLG_LEVEL_EXACT && objective->q > 1) {
@@ -183,6 +189,15 @@ static slg_status build_factors(slg_preconditioner *M, slg_error *err)
     return SLG_OK;
 }
 
+/* Under a weak penalty, a sample that misses the few rows that have some column all but fails. */
+static bool wants_row_sizes(const slg_preconditioner *M)
+{
+    const slg_objective *objective = M->objective;
+    const slg_gram request = request_for(M, SLG_LEVEL_BLOCKS);
+    return objective->passes > 10 && !objective->design->sparse && objective->design->plan.scale &&
+           !request.uniform && slg_gram_samples(objective, &request);
+}
+
 slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_evaluation at,
                                     slg_error *err)
 {
@@ -193,6 +208,8 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
     if (level == SLG_LEVEL_DIAGONAL) SLG_TRY(slg_diagonal_build(M, at.gradient, err));
     if (level == SLG_LEVEL_COMMON) SLG_TRY(slg_common_block_build(M, at.gradient, err));
     if (level == SLG_LEVEL_LOW_RANK) SLG_TRY(slg_low_rank_build(M, err));
+    if (level == SLG_LEVEL_BLOCKS && wants_row_sizes(M))
+        SLG_TRY(slg_design_digest(objective->design, false, err));
     if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, err));
     if (M->blurred && M->precision == SLG_F32) {
         M->precision = SLG_F64;

@@ -62,6 +62,7 @@ struct slg_search {
 
     slg_outcome outcome;
     int64_t iteration;
+    bool was_packed; /* this solve has turned to the design's 16-bit copy */
 
     /* For sgd, whose steps are in the units of the mean over rows of the user's weighted loss. */
     double steps;              /* rows that it has seen, earlier fits included */

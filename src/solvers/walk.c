@@ -44,14 +44,6 @@ static double extent_of(const slg_design *design, size_t j)
     return j < design->cols ? design->extent[j] : 1;
 }
 
-static double mean_square(const slg_design *design, size_t j)
-{
-    if (j == design->cols) return 1;
-    const double spread = design->deviation[j] * design->scale[j];
-    const double mean = (design->mean[j] - design->centre[j]) * design->scale[j];
-    return spread * spread + mean * mean;
-}
-
 /* 1 / D_j is the curvature that term j can count on: the penalty's, and the share `trust` of the
  * data's. L1 holds an ordinary coefficient, 1 / extent, as L2 of strength l1 extent would. */
 void slg_walk_choose_metric(slg_walk *walk, double trust)
@@ -63,7 +55,7 @@ void slg_walk_choose_metric(slg_walk *walk, double trust)
         settings->learning_rate > 0 || settings->preconditioner == SLG_PRECONDITION_NONE;
     for (size_t j = 0; j < penalty->terms; j++) {
         const double curvature =
-            penalty->l2[j] + penalty->l1[j] * extent_of(design, j) + trust * mean_square(design, j);
+            penalty->l2[j] + penalty->l1[j] * extent_of(design, j) + trust * slg_design_mean_square(design, j);
         walk->metric[j] = plain || curvature == 0 ? 1 : trust / curvature;
     }
     walk->walker.l1 = !penalty->smooth;
