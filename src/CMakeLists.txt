@@ -13,7 +13,7 @@ set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/kernels/isa.c ${CMAKE_CURRENT_SOURCE_DI
 list(REMOVE_ITEM kernels ${dispatch})
 
 # Packing the fields of a struct into vectors makes their next reader wait for the stores to retire.
-set_source_files_properties(kernels/product.c kernels/sparse.c objective/sweep.c data/data.c
+set_source_files_properties(kernels/product.c kernels/sparse.c objective/tiles.c data/data.c
                             PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 # Under a sanitizer the tests spend their time in the products, and clang spends its in unrolling.

@@ -1,5 +1,6 @@
-/* What a long fit of dense data can afford one more pass for: the size of each row, which is a guide
- * to its leverage, and a 16-bit copy, which passes that only steer read four times as fast. */
+/* What a long fit of dense data can afford one more pass for: the size of each row, which is a
+ * guide to its leverage, and a 16-bit copy, which passes that only steer read four times as fast.
+ */
 #include "core/numbers.h"
 #include "data/design.h"
 #include "kernels/product.h"

@@ -281,7 +281,8 @@ static slg_status read_columns(const slg_data *data, int threads, slg_arena *are
         X->index = (uint32_t *)data->indices.ptr + first;
         X->value = (double *)data->X.ptr + first;
         const loan l = {X, data->all_rows};
-        if (slg_sum_chunks(threads, X->lines, 1 + X->begin[X->lines] / X->lines, count_faults, &l) == 0)
+        if (slg_sum_chunks(threads, X->lines, 1 + X->begin[X->lines] / X->lines, count_faults,
+                           &l) == 0)
             return SLG_OK;
     }
     return copy_lines(data, NULL, data->cols, data->all_rows, threads, arena, X, err);

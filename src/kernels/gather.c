@@ -218,4 +218,5 @@ static void add_moments(const slg_tile *X, const double *weights, const slg_mome
     (X->by_column ? add_moments_by_column : add_moments_by_row)(X, weights, moments);
 }
 
-const slg_gather_table SLG_TABLE(gather) = {gather, pack, unpack, square, column_products, add_moments};
+const slg_gather_table SLG_TABLE(gather) = {gather,          pack,       unpack, square,
+                                            column_products, add_moments};

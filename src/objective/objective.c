@@ -57,8 +57,8 @@ bool slg_float_pays(const slg_objective *objective)
     return objective->q >= 6 || (design->holds_float && slg_design_is_near_zero(design, SLG_F32));
 }
 
-/* Passes must wait on memory, and the copy must be a trifle to any machine. Beyond what the allocator
- * keeps at hand it costs page faults too, so it waits for the fit to prove long. */
+/* Passes must wait on memory, and the copy must be a trifle to any machine. Beyond what the
+ * allocator keeps at hand it costs page faults too, so it waits for the fit to prove long. */
 bool slg_packing_pays(const slg_objective *objective)
 {
     const slg_design *design = objective->design;
@@ -114,7 +114,8 @@ slg_status slg_objective_multiply(slg_objective *objective, slg_type precision, 
                                   double *Hv, double *reach, slg_error *err)
 {
     slg_tally tally;
-    SLG_TRY(run(objective, (slg_pass){precision, v, visit_curve, Hv, .squared = false}, &tally, err));
+    SLG_TRY(
+        run(objective, (slg_pass){precision, v, visit_curve, Hv, .squared = false}, &tally, err));
     objective->products += share_of_rows(objective);
     if (Hv) (void)slg_penalty_add(&objective->penalty, objective->threads, v, Hv);
     if (reach) *reach = tally.largest[0];
@@ -164,10 +165,12 @@ slg_status slg_objective_moments(slg_objective *objective, double *first, double
     const slg_type precision = objective->design->sparse ? objective->precision : SLG_F64;
     slg_tally tally;
     if (first)
-        SLG_TRY(run(objective, (slg_pass){precision, NULL, visit_variances, first, .squared = false}, &tally,
+        SLG_TRY(run(objective,
+                    (slg_pass){precision, NULL, visit_variances, first, .squared = false}, &tally,
                     err));
     if (!second) return SLG_OK;
-    return run(objective, (slg_pass){precision, NULL, visit_variances, second, .squared = true}, &tally, err);
+    return run(objective, (slg_pass){precision, NULL, visit_variances, second, .squared = true},
+               &tally, err);
 }
 
 static void visit_margins(const slg_loss_table *kernels, const slg_rows *rows, slg_panel z,
@@ -194,8 +197,8 @@ slg_status slg_objective_resistance(slg_objective *objective, const double *dire
                                     double *resistance, slg_error *err)
 {
     slg_tally tally;
-    SLG_TRY(
-        run(objective, (slg_pass){SLG_F64, direction, visit_margins, NULL, .squared = false}, &tally, err));
+    SLG_TRY(run(objective, (slg_pass){SLG_F64, direction, visit_margins, NULL, .squared = false},
+                &tally, err));
     *resistance = tally.largest[1] > 0 ? tally.largest[0] / tally.largest[1] : INFINITY;
     return SLG_OK;
 }

@@ -173,7 +173,8 @@ static slg_status move_to_packed(slg_search *search, double estimate, slg_error 
 {
     slg_objective *objective = search->objective;
     if (search->was_packed || !search->solver->guided || search->guide.M.level == SLG_LEVEL_EXACT ||
-        estimate < (objective->design->packed.values ? PACKED_FLOOR : FAR) || !slg_packing_pays(objective))
+        estimate < (objective->design->packed.values ? PACKED_FLOOR : FAR) ||
+        !slg_packing_pays(objective))
         return SLG_OK;
     search->was_packed = true;
     objective->precision = SLG_F32;

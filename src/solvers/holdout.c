@@ -54,7 +54,8 @@ slg_status slg_holdout_accuracy(slg_search *search, const double *held, double *
     slg_sweep sweep = search->objective->sweep;
     sweep.rows.weights = held;
     slg_tally tally;
-    SLG_TRY(slg_sweep_run(&sweep, &(slg_pass){SLG_F64, search->theta, count_right, NULL, .squared = false},
+    SLG_TRY(slg_sweep_run(&sweep,
+                          &(slg_pass){SLG_F64, search->theta, count_right, NULL, .squared = false},
                           &tally, err));
     double total = 0;
     for (size_t i = 0; i < sweep.rows.count; i++) total += held[i];

@@ -118,8 +118,8 @@ static slg_status find_factors(const slg_preconditioner *M, slg_sweep *sweep, sl
         Y[at] = slg_uniform((uint64_t)M->settings->random_state, at) - 0.5;
     scale_by_freedom(objective, r, Y);
     SLG_TRY(slg_sweep_thin(sweep, 1 + (size_t)design->all_rows / 1024, err));
-    SLG_TRY(
-        slg_sweep_run(sweep, &(slg_pass){M->precision, Y, visit_scores, V, .squared = false}, &tally, err));
+    SLG_TRY(slg_sweep_run(sweep, &(slg_pass){M->precision, Y, visit_scores, V, .squared = false},
+                          &tally, err));
     scale_by_freedom(objective, r, V);
     factor_product(terms, V, V, R, SLG_F64);
     divide(terms, V, R);
@@ -127,8 +127,8 @@ static slg_status find_factors(const slg_preconditioner *M, slg_sweep *sweep, sl
     for (size_t j = 0; j < terms; j++) V[j * r] = j == design->cols;
 
     SLG_TRY(slg_sweep_thin(sweep, 1, err));
-    SLG_TRY(
-        slg_sweep_run(sweep, &(slg_pass){M->precision, V, visit_scores, Y, .squared = false}, &tally, err));
+    SLG_TRY(slg_sweep_run(sweep, &(slg_pass){M->precision, V, visit_scores, Y, .squared = false},
+                          &tally, err));
     factor_product(terms, V, Y, R, M->precision);
     divide(terms, Y, R);
     divide(design->rows, model->T, R);

@@ -54,8 +54,8 @@ void slg_walk_choose_metric(slg_walk *walk, double trust)
     const bool plain =
         settings->learning_rate > 0 || settings->preconditioner == SLG_PRECONDITION_NONE;
     for (size_t j = 0; j < penalty->terms; j++) {
-        const double curvature =
-            penalty->l2[j] + penalty->l1[j] * extent_of(design, j) + trust * slg_design_mean_square(design, j);
+        const double curvature = penalty->l2[j] + penalty->l1[j] * extent_of(design, j) +
+                                 trust * slg_design_mean_square(design, j);
         walk->metric[j] = plain || curvature == 0 ? 1 : trust / curvature;
     }
     walk->walker.l1 = !penalty->smooth;
