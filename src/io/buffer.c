@@ -21,21 +21,31 @@ static void prefer_huge_pages(char *block)
     (void)madvise(block - header, header + malloc_usable_size(block), MADV_HUGEPAGE);
 }
 
+static bool grow(slg_buffer *buffer, size_t capacity)
+{
+    char *bytes = realloc(buffer->bytes, capacity);
+    if (!bytes) return false;
+    if (capacity >= OWN_MAPPING) prefer_huge_pages(bytes);
+    buffer->bytes = bytes;
+    buffer->capacity = capacity;
+    return true;
+}
+
 void *slg_buffer_room(slg_buffer *buffer, size_t count)
 {
-    if (buffer->failed) return NULL;
-    if (count >= buffer->capacity - buffer->size) {
+    if (!buffer->failed && count >= buffer->capacity - buffer->size) {
         const size_t capacity = slg_max(buffer->size + count + 64, buffer->capacity / 2 * 3);
-        const bool large = slg_max(count, capacity) >= OWN_MAPPING;
-        const bool possible = !large || (double)buffer->size + (double)count < slg_memory_size();
-        char *bytes = possible ? realloc(buffer->bytes, capacity) : NULL;
-        buffer->failed = !bytes;
-        if (!bytes) return NULL;
-        if (large) prefer_huge_pages(bytes);
-        buffer->bytes = bytes;
-        buffer->capacity = capacity;
+        const bool possible = slg_max(count, capacity) < OWN_MAPPING ||
+                              (double)buffer->size + (double)count < slg_memory_size();
+        buffer->failed = !possible || !grow(buffer, capacity);
     }
-    return buffer->bytes + buffer->size;
+    return buffer->failed ? NULL : buffer->bytes + buffer->size;
+}
+
+void slg_buffer_expect(slg_buffer *buffer, double size)
+{
+    if (size > (double)buffer->capacity && size < slg_memory_size() / 2)
+        (void)grow(buffer, (size_t)size);
 }
 
 static void touch_page(void *start, size_t page, int worker)
@@ -54,7 +64,10 @@ void *slg_buffer_shared_room(slg_buffer *buffer, size_t count, int threads)
     const uintptr_t address = (uintptr_t)buffer->bytes;
     const size_t begin =
         slg_round_up(address + slg_max(buffer->resident, buffer->size), HUGE_PAGE) - address;
-    buffer->resident = slg_min(buffer->capacity, buffer->size + slg_max(count, buffer->size / 16));
+    const size_t wanted = buffer->size + slg_max(count, buffer->size / 16);
+    const size_t step = HUGE_PAGE * slg_min(threads, 4); /* so that the threads finish together */
+    buffer->resident =
+        slg_min(buffer->capacity, begin + slg_round_up(wanted - slg_min(begin, wanted), step));
     if (begin < buffer->resident)
         slg_parallel(threads, slg_ceil_div(buffer->resident - begin, HUGE_PAGE), touch_page,
                      buffer->bytes + begin);

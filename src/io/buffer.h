@@ -20,6 +20,8 @@ typedef struct slg_buffer { /* starts as {0} */
 void *slg_buffer_room(slg_buffer *buffer, size_t count);
 /* The same, for `threads` threads to fill side by side. */
 void *slg_buffer_shared_room(slg_buffer *buffer, size_t count, int threads);
+/* A guess at its final size. Nothing fails if that much cannot be had. */
+void slg_buffer_expect(slg_buffer *buffer, double size);
 /* These two leave a NUL after the last byte. */
 void slg_buffer_add(slg_buffer *buffer, const void *bytes, size_t count);
 __attribute__((format(printf, 2, 3))) void slg_buffer_print(slg_buffer *buffer, const char *format,

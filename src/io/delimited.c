@@ -17,6 +17,7 @@ typedef struct new_word {
 
 typedef struct part { /* what one piece gives */
     double *cells;
+    double *sums; /* as those of the table */
     size_t rows;
     slg_buffer new_words, marks, kept_text, scratch;
 } part;
@@ -132,10 +133,14 @@ static slg_status read_piece(void *context, const slg_piece *piece, size_t index
     slg_cursor cursor = {piece->text.bytes, piece->text.bytes + piece->text.size,
                          p->table->dialect.separator, piece->first_line};
     part out = p->parts[index]; /* a copy, so that neighbours share no cache line */
-    slg_runs runs = {.text = cursor.at, .decimal = p->table->dialect.decimal};
+    const slg_text_kernels *kernels = p->table->pieces.kernels;
+    slg_runs runs;
+    slg_runs_start(&runs, kernels, cursor.at, p->table->dialect.decimal);
     slg_status status = SLG_OK;
     while (status == SLG_OK && cursor.at < cursor.end)
         status = read_record(p, &out, &runs, &cursor, err);
+    const size_t stride = slg_stride(p->table);
+    kernels->add_rows(out.cells, out.rows, stride, out.sums, out.sums + stride);
     p->parts[index] = out;
     return status;
 }
@@ -156,6 +161,7 @@ static slg_status merge(slg_table *table, part *in, slg_error *err)
         memmove(slg_row(table, table->rows), in->cells, bytes);
     slg_add_marks(table, &in->marks);
     slg_buffer_add(&table->kept_text, in->kept_text.bytes, in->kept_text.size);
+    for (size_t at = 0; at < 2 * slg_stride(table); at++) table->sums[at] += in->sums[at];
     table->cells.size += bytes;
     table->rows += in->rows;
     const bool failed = in->new_words.failed || in->kept_text.failed || in->scratch.failed ||
@@ -166,7 +172,7 @@ static slg_status merge(slg_table *table, part *in, slg_error *err)
 /* A row takes a line, and at least a byte for each cell. */
 static size_t most_rows(const slg_table *table, const slg_piece *piece)
 {
-    return slg_min(piece->lines, piece->text.size / table->dialect.width + 1);
+    return slg_min(piece->census.newlines, piece->text.size / table->dialect.width + 1);
 }
 
 static slg_status prepare(slg_table *table, parser *p, slg_arena *arena, slg_error *err)
@@ -180,15 +186,20 @@ static slg_status prepare(slg_table *table, parser *p, slg_arena *arena, slg_err
     p->parts = SLG_TAKE(arena, part, round.count);
     p->number_slots = SLG_TAKE(arena, size_t, table->dialect.width + 1);
     p->run_lengths = SLG_TAKE(arena, size_t, table->dialect.width + 1);
+    const size_t room = slg_round_up(2 * slg_stride(table), 8); /* whole cache lines */
+    double *sums = SLG_TAKE(arena, double, round.count *room);
+    if (!table->sums) table->sums = SLG_TAKE(&table->batch_arena, double, room);
     SLG_TRY(slg_arena_check(arena, err));
+    SLG_TRY(slg_arena_check(&table->batch_arena, err));
     for (size_t i = 0; i < round.count; i++) {
+        p->parts[i].sums = sums + i * room;
         p->parts[i].cells = cells;
         cells += most_rows(table, &round.pieces[i]) * slg_stride(table);
     }
     /* Otherwise a number could be a mark for a missing cell, or run on into the next cell. */
     const bool plain =
         table->reader->na.count == 0 && table->dialect.decimal != table->dialect.separator;
-    const bool use_runs = table->dialect.separator != ' ' && slg_runs_available();
+    const bool use_runs = table->dialect.separator != ' ' && table->pieces.kernels->read_window;
     for (size_t j = table->dialect.width; j-- > 0;) {
         const slg_column *column = &table->columns[j];
         p->number_slots[j] = plain && !column->spelled && !column->kept ? column->slot : SLG_NONE;

@@ -143,8 +143,8 @@ static slg_status make_room(slg_table *table, part *parts, slg_error *err)
     const int threads = table->pieces.threads;
     size_t lines = 0, colons = 0;
     for (size_t i = 0; i < round.count; i++) {
-        lines += round.pieces[i].lines;
-        colons += round.pieces[i].colons;
+        lines += round.pieces[i].census.newlines;
+        colons += round.pieces[i].census.colons;
     }
     if (table->starts.size == 0) slg_buffer_add(&table->starts, &(int64_t){0}, sizeof(int64_t));
     part next = {.labels = slg_buffer_room(&table->cells, lines * sizeof(double)),
@@ -156,10 +156,10 @@ static slg_status make_room(slg_table *table, part *parts, slg_error *err)
     if (!next.labels || !next.values || !next.ends || !next.indices) return slg_out_of_memory(err);
     for (size_t i = 0; i < round.count; i++) {
         parts[i] = next;
-        next.labels += round.pieces[i].lines;
-        next.ends += round.pieces[i].lines;
-        next.values += round.pieces[i].colons;
-        next.indices += round.pieces[i].colons;
+        next.labels += round.pieces[i].census.newlines;
+        next.ends += round.pieces[i].census.newlines;
+        next.values += round.pieces[i].census.colons;
+        next.indices += round.pieces[i].census.colons;
     }
     return SLG_OK;
 }

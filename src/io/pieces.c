@@ -5,7 +5,7 @@
 #include "io/bounds.h"
 #include "io/cells.h"
 
-enum { PIECE = 256 << 10, PIECES_A_THREAD = 8, MOST_PIECES = 128 };
+enum { PIECE = 128 << 10, PIECES_A_THREAD = 16, MOST_PIECES = 128 };
 enum { SAMPLE = 64 << 10, SAMPLE_LINES = 32, LONG_SAMPLE = 4 << 20 };
 
 static slg_status too_long(const slg_source *source, size_t line, slg_error *err)
@@ -84,17 +84,19 @@ static slg_status load_piece(slg_pieces *pieces, slg_piece *piece, slg_error *er
         if (size > SLG_MAX_LINE) return too_long(source, pieces->line, err);
         SLG_TRY(slg_source_fill(source, text, size, err));
         if (source->ended) end_last_line(text);
-        whole = source->ended ? text->size
-                              : slg_whole_records(text->bytes, text->size, pieces->separator);
+        whole = slg_whole_records(text->bytes, text->size, 0);
+        piece->census = pieces->kernels->census(text->bytes, whole);
         if (source->ended) break;
+        if (!piece->census.quoted || !pieces->separator) continue;
+        const size_t lines_end = whole; /* which may lie inside a quoted cell */
+        whole = slg_whole_records(text->bytes, text->size, pieces->separator);
+        piece->census.newlines -= slg_count_byte(text->bytes + whole, lines_end - whole, '\n');
     }
     source->ahead.size = 0;
     slg_buffer_add(&source->ahead, text->bytes + whole, text->size - whole);
     text->size = whole;
     piece->first_line = pieces->line;
-    piece->lines = slg_count_byte(text->bytes, whole, '\n');
-    piece->colons = pieces->separator ? 0 : slg_count_byte(text->bytes, whole, ':');
-    pieces->line += piece->lines;
+    pieces->line += piece->census.newlines;
     SLG_TRY(slg_buffer_check(text, err));
     return slg_buffer_check(&source->ahead, err);
 }
@@ -118,6 +120,7 @@ slg_status slg_pieces_start(slg_pieces *pieces, slg_source *source, char separat
                             size_t first_line, slg_error *err)
 {
     *pieces = (slg_pieces){.source = source, .separator = separator, .line = first_line};
+    pieces->kernels = slg_best_text_kernels();
     pieces->threads = slg_thread_budget(source->reader->threads);
     pieces->capacity = slg_min(PIECES_A_THREAD * pieces->threads, MOST_PIECES);
     pieces->now.pieces = SLG_TAKE(&pieces->arena, slg_piece, pieces->capacity);
@@ -155,8 +158,10 @@ static void run_task(void *context, size_t task, int worker)
     }
     const size_t index = task - j->overlaps;
     slg_piece *piece = &j->pieces->now.pieces[index];
-    piece->status = slg_check_text(j->pieces->source, slg_span_in(&piece->text), piece->first_line,
-                                   &piece->error);
+    piece->status = piece->census.ascii
+                        ? SLG_OK
+                        : slg_check_text(j->pieces->source, slg_span_in(&piece->text),
+                                         piece->first_line, &piece->error);
     if (piece->status == SLG_OK) piece->status = j->parse(j->context, piece, index, &piece->error);
 }
 

@@ -2,12 +2,13 @@
 #ifndef SLG_IO_PIECES_H
 #define SLG_IO_PIECES_H
 
+#include "io/kernels/kernels.h"
 #include "io/source.h"
 
 typedef struct slg_piece {
     slg_buffer text; /* ends with a newline */
-    size_t first_line, lines;
-    size_t colons; /* counted only where there is no separator */
+    size_t first_line;
+    slg_census census;
     slg_status status;
     slg_error error;
 } slg_piece;
@@ -20,6 +21,7 @@ typedef struct slg_round {
 typedef struct slg_pieces {
     slg_source *source;
     char separator; /* as for slg_whole_records */
+    const slg_text_kernels *kernels;
     int threads;
     size_t capacity; /* the most pieces in a round */
     size_t line;     /* the next to be loaded */

@@ -1,24 +1,21 @@
-/* Runs of plain decimal numbers in delimited text, read with AVX2. This is where a large numeric
- * file spends its time; any cell that it declines goes to the general tokenizer. */
+/* Runs of plain decimal numbers in delimited text. A kernel converts a window of cells at a time,
+ * whatever their records; any cell that it declines goes to the general tokenizer. */
 #ifndef SLG_IO_RUNS_H
 #define SLG_IO_RUNS_H
 
 #include "io/cells.h"
+#include "io/kernels/kernels.h"
 
-enum { SLG_RUN_WINDOW = 4096 };
-
-/* Where the cells end in a window of the text. Knowing that first lets the processor work on
- * several cells at once. */
 typedef struct slg_runs {
-    const char *text; /* the start of all of it */
+    const slg_text_kernels *kernels; /* which must have `read_window` */
+    const char *text;                /* the start of all of it */
     char decimal;
-    const char *window;
-    size_t next, count;
-    uint16_t ends[SLG_RUN_WINDOW + 64];
+    size_t next; /* the first cell of the window that may lie ahead */
+    slg_window window;
 } slg_runs;
 
-/* Whether the engine, and so this processor, uses AVX2. */
-bool slg_runs_available(void);
+void slg_runs_start(slg_runs *runs, const slg_text_kernels *kernels, const char *text,
+                    char decimal);
 
 /* Reads up to `count` cells of one record, each with a sign, digits, a decimal mark and an exponent
  * such as e-05 at most, and returns how many. Sets `last` if the record ended. The separator must

@@ -168,15 +168,28 @@ slg_status slg_table_next_batch(slg_table *table, slg_error *err)
     for (size_t slot = 0; slot < slg_stride(table); slot++)
         slg_dictionary_free(&table->slots[slot]->words);
     slg_arena_free(&table->batch_arena);
+    table->sums = NULL;
     slg_npy_release(&table->npy);
     SLG_TRY(fill(table, BATCH_CELLS / slg_max(table->npy.cols, 8) + 1, err));
     if (table->format == SLG_NPY) SLG_TRY(slg_source_report(&table->source, err));
     return settle(table, err);
 }
 
+/* Growing step by step would leave the smaller blocks resident. */
+static void expect_growth(slg_table *table, double factor)
+{
+    slg_buffer *buffers[] = {&table->cells, &table->starts, &table->indices, &table->values};
+    for (size_t i = 0; i < sizeof buffers / sizeof(slg_buffer *); i++)
+        slg_buffer_expect(buffers[i], 1.05 * factor * (double)buffers[i]->size);
+}
+
 static slg_status fill_all(slg_table *table, slg_error *err)
 {
-    while (!table->ended) SLG_TRY(fill(table, SIZE_MAX, err));
+    for (bool first = true; !table->ended; first = false) {
+        const double loaded = (double)table->source.position;
+        SLG_TRY(fill(table, SIZE_MAX, err));
+        if (first) expect_growth(table, (double)table->source.size / loaded);
+    }
     slg_pieces_free(&table->pieces);
     return SLG_OK;
 }

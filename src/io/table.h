@@ -104,6 +104,7 @@ struct slg_table {
 
     size_t rows, rows_read;
     slg_buffer cells;
+    double *sums; /* delimited text: of each slot's numbers as they were read, then their counts */
     slg_buffer lines;     /* slg_line_mark */
     slg_buffer kept_text; /* the kept cells in the order of the file, each ended by a NUL */
     slg_buffer usable;    /* a byte for each row read; empty if all are */
@@ -217,6 +218,9 @@ slg_status slg_join_labels(slg_table *table, slg_error *err);
 /* tally.c: a tally of each slot, over `rows` or, if that has no `ptr`, over all. */
 slg_status slg_tally_rows(const slg_table *table, slg_array rows, slg_arena *arena,
                           slg_tally **tallies, slg_error *err);
+/* The same for all the rows, before any cell has changed. */
+slg_status slg_tally_as_read(const slg_table *table, slg_arena *arena, slg_tally **tallies,
+                             slg_error *err);
 
 /* types.c: decides whether each column holds numbers or levels, or is to be left out. */
 slg_status slg_settle_types(slg_table *table, slg_error *err);

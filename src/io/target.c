@@ -1,4 +1,5 @@
 /* What is known of each row: labels become classes, successes proportions, and all is checked. */
+#include "core/parallel.h"
 #include "io/notes.h"
 #include "io/number.h"
 #include "io/table.h"
@@ -38,6 +39,14 @@ static slg_status settle_numbers(slg_table *table, slg_error *err)
 
 /* ---- Classes ---- */
 
+enum { FILLED = 10 }; /* rows of a class, beyond which they need no counting */
+
+static size_t word_at(const slg_table *table, size_t row, const slg_column *column)
+{
+    const size_t as_read = slg_word_in(*slg_walk(table, row, column->slot));
+    return column->level_of ? column->level_of[as_read] : as_read;
+}
+
 static slg_status add_class(slg_table *table, const char *name, slg_error *err)
 {
     return slg_levels_add(&table->classes, name, table->layout.letter_case, err);
@@ -74,7 +83,7 @@ static slg_status classes_of_proportions(slg_table *table, slg_error *err)
 /* Beside well-filled classes, one with a single row is mostly a slip or a row of totals. */
 static void note_lone_classes(slg_table *table, const slg_column *column, const size_t *uses)
 {
-    enum { FILLED = 10, MOST_LONE = 3 };
+    enum { MOST_LONE = 3 };
     const slg_dictionary *words = &column->words;
     size_t lone = 0, filled = 0;
     for (size_t w = 0; w < words->count; w++) {
@@ -91,8 +100,8 @@ static slg_status classes_of_labels(slg_table *table, const slg_column *column, 
 {
     size_t *uses = SLG_TAKE(&table->batch_arena, size_t, column->words.count);
     if (!uses) return slg_arena_check(&table->batch_arena, err);
-    for (size_t i = 0; i < table->rows; i++)
-        if (slg_is_usable(table, i)) uses[slg_word_in(*slg_walk(table, i, column->slot))]++;
+    for (size_t i = 0, filled = 0; i < table->rows && filled < column->words.count; i++)
+        if (slg_is_usable(table, i)) filled += ++uses[word_at(table, i, column)] == FILLED;
     if (!slg_is_shared_libsvm(table) && !slg_setting(&table->reader->positive))
         note_lone_classes(table, column, uses);
     table->numeric_classes = true;
@@ -200,18 +209,36 @@ static slg_status label_words(slg_table *table, const slg_dictionary *words, dou
     return status;
 }
 
+typedef struct labelling {
+    const slg_table *table;
+    const slg_column *column;
+    const double *labels;
+} labelling;
+
+/* Returns how many rows it left as they were, because their word is no class. */
+static double label_rows(const void *context, slg_range rows)
+{
+    const labelling *l = context;
+    size_t unknown = 0;
+    for (size_t i = rows.begin; i < rows.end; i++) {
+        if (!slg_is_usable(l->table, i)) continue;
+        const double label = l->labels[word_at(l->table, i, l->column)];
+        if (isnan(label)) unknown++;
+        else slg_row(l->table, i)[l->column->slot] = label;
+    }
+    return (double)unknown;
+}
+
 static slg_status write_labels(slg_table *table, slg_column *column, slg_error *err)
 {
     double *labels = SLG_TAKE(&table->batch_arena, double, column->words.count);
     if (!labels) return slg_arena_check(&table->batch_arena, err);
     SLG_TRY(label_words(table, &column->words, labels, err));
-    for (size_t i = 0; i < table->rows; i++) {
-        if (!slg_is_usable(table, i)) continue;
-        double *cell = slg_walk(table, i, column->slot);
-        const size_t w = slg_word_in(*cell);
-        *cell = labels[w];
-        if (!isnan(*cell)) continue;
-        const char *word = slg_dictionary_text(&column->words, w);
+    const double unknown = slg_sum_chunks(slg_thread_budget(table->reader->threads), table->rows, 1,
+                                          label_rows, &(labelling){table, column, labels});
+    for (size_t i = 0; unknown > 0 && i < table->rows; i++) {
+        if (!slg_is_usable(table, i) || !isnan(slg_row(table, i)[column->slot])) continue;
+        const char *word = slg_dictionary_text(&column->words, word_at(table, i, column));
         return slg_fail_at(table, slg_line_of(table, i), column, err,
                            "'%.60s' is not a class of the model%s", word,
                            slg_advise(&table->classes.names, word).text);

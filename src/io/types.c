@@ -108,11 +108,24 @@ static slg_status check_words(slg_table *table, const slg_column *column, const 
 static slg_status spell_numbers(slg_table *table, slg_column *column, size_t limit, bool *done,
                                 slg_error *err)
 {
+    enum { RECENT = 256 };
+    struct {
+        double value;
+        size_t word;
+    } recent[RECENT]; /* by hash; faster than the dictionary */
+    for (size_t k = 0; k < RECENT; k++) recent[k].value = NAN;
     slg_dictionary values = {0};
     *done = true;
     for (size_t i = 0; *done && i < table->rows; i++) {
         double *cell = slg_walk(table, i, column->slot);
         if (isnan(*cell)) continue;
+        uint64_t bits = 0;
+        memcpy(&bits, cell, sizeof bits);
+        const size_t place = (bits >> 32) * 0x9E3779B97F4A7C15U >> 56;
+        if (recent[place].value == *cell) {
+            *cell = slg_word_cell(recent[place].word);
+            continue;
+        }
         const size_t known = slg_dictionary_find(&values, cell, sizeof *cell);
         const size_t word = known != SLG_NONE
                                 ? slg_dictionary_tag(&values, known)
@@ -121,6 +134,7 @@ static slg_status spell_numbers(slg_table *table, slg_column *column, size_t lim
         if (known == SLG_NONE)
             *done =
                 slg_dictionary_add(&values, cell, sizeof *cell, word) < limit && word != SLG_NONE;
+        recent[place].value = *cell, recent[place].word = word;
         *cell = slg_word_cell(word);
     }
     const slg_status status = slg_dictionary_check(&values, err);
@@ -172,7 +186,8 @@ static slg_status make_levels(slg_table *table, slg_column *column, const slg_ta
     return status;
 }
 
-/* All the columns at once: a walk down each would bring every row from memory many times. */
+/* All the columns at once: a walk down each would bring every row from memory many times. The
+ * target waits for its labels. */
 typedef struct renumbering {
     const slg_table *table;
     const slg_column **columns;
@@ -198,7 +213,8 @@ static slg_status renumber_cells(slg_table *table, slg_error *err)
                      .parts = slg_parts_for(table, table->rows)};
     if (!r.columns) return slg_arena_check(&table->batch_arena, err);
     for (size_t slot = 0; slot < slg_stride(table); slot++)
-        if (table->slots[slot]->level_of) r.columns[r.count++] = table->slots[slot];
+        if (table->slots[slot]->level_of && table->slots[slot]->role != SLG_TARGET)
+            r.columns[r.count++] = table->slots[slot];
     if (r.count > 0)
         slg_parallel(slg_thread_budget(table->reader->threads), r.parts, renumber_part, &r);
     return SLG_OK;
@@ -290,7 +306,7 @@ static slg_status settle_column(slg_table *table, slg_column *column, const slg_
 
 slg_status slg_settle_types(slg_table *table, slg_error *err)
 {
-    SLG_TRY(slg_tally_rows(table, (slg_array){0}, &table->batch_arena, &table->tallies, err));
+    SLG_TRY(slg_tally_as_read(table, &table->batch_arena, &table->tallies, err));
     for (size_t slot = 0; slot < slg_stride(table); slot++)
         SLG_TRY(settle_column(table, table->slots[slot], &table->tallies[slot], err));
     return renumber_cells(table, err);
@@ -303,7 +319,9 @@ static slg_status watch_labels(slg_table *table, const slg_column *column, size_
 {
     enum { USUAL = 1000 }; /* whole numbers up to this need no counting: there are too few */
     slg_dictionary *seen = &table->label_values;
-    for (size_t i = first_row; i < table->rows && seen->count <= SLG_MAX_CLASSES; i++) {
+    enum { GLANCE = 64 }; /* rows from one look to the next, until there is something to count */
+    for (size_t i = first_row; i < table->rows && seen->count <= SLG_MAX_CLASSES;
+         i += seen->count > 0 ? 1 : GLANCE) {
         const double x = slg_row(table, i)[column->slot];
         if (!isnan(x) && (fabs(x) > USUAL || x != (int)x))
             slg_dictionary_add(seen, &x, sizeof x, 0);
@@ -318,13 +336,14 @@ static slg_status give_up_column(slg_table *table, slg_column *column, slg_error
 {
     if (column->chosen && (column->categorical || column->role == SLG_FOLD))
         return refuse_levels(table, column, err);
+    slg_arena arena = {0};
     slg_tally *tallies = NULL;
-    SLG_TRY(slg_tally_rows(table, (slg_array){0}, &table->batch_arena, &tallies, err));
-    SLG_TRY(settle_column(table, column, &tallies[column->slot], err));
+    slg_status status = slg_tally_as_read(table, &arena, &tallies, err);
+    if (status == SLG_OK) status = settle_column(table, column, &tallies[column->slot], err);
+    slg_arena_free(&arena);
     for (size_t i = 0; i < table->rows; i++)
         *slg_walk(table, i, column->slot) = slg_word_cell(SLG_NONE);
-    slg_arena_free(&table->batch_arena);
-    return SLG_OK;
+    return status;
 }
 
 slg_status slg_watch_limits(slg_table *table, size_t first_row, slg_error *err)

@@ -10,8 +10,10 @@ slg_add_tests(io slg_test_files)
 target_link_options(test_io_memory PRIVATE
   "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=vasprintf,--wrap=strndup")
 
-# The same expectations hold without the vector reader.
-add_test(NAME io.numbers.baseline COMMAND test_io_numbers)
-set_tests_properties(io.numbers.baseline PROPERTIES ENVIRONMENT SOFTLOGIT_ISA=baseline)
+# The same expectations hold with narrower vectors, and with none.
+foreach(isa avx2 baseline)
+  add_test(NAME io.numbers.${isa} COMMAND test_io_numbers)
+  set_tests_properties(io.numbers.${isa} PROPERTIES ENVIRONMENT SOFTLOGIT_ISA=${isa})
+endforeach()
 
 add_subdirectory(../fuzz fuzz)

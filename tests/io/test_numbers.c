@@ -46,7 +46,8 @@ static void add_number(slg_buffer *text)
     }
 }
 
-static void numbers_are_correctly_rounded(void **state)
+/* A stretch of short cells is converted by a cheaper way, so each width gets a file of its own. */
+static void check_rounding(size_t widest)
 {
     static double expected[ROWS][COLS];
     slg_buffer text = {0};
@@ -56,7 +57,10 @@ static void numbers_are_correctly_rounded(void **state)
         for (size_t j = 0; j < COLS; j++) {
             slg_buffer_add(&text, ";", 1);
             const size_t start = text.size;
-            add_number(&text);
+            do {
+                text.size = start;
+                add_number(&text);
+            } while (text.size - start > widest);
             expected[i][j] = strtod(text.bytes + start, NULL);
         }
         slg_buffer_print(&text, i % 3 ? "\n" : i % 100 ? "\r\n" : "\n\n");
@@ -73,15 +77,23 @@ static void numbers_are_correctly_rounded(void **state)
     slg_buffer_free(&text);
 }
 
+static void numbers_are_correctly_rounded(void **state)
+{
+    const size_t widths[] = {8, 9, 15, 16, 99};
+    for (size_t k = 0; k < sizeof widths / sizeof *widths; k++) check_rounding(widths[k]);
+}
+
 static void what_only_resembles_a_number_is_refused_deep_in_a_file(void **state)
 {
     const char *cells[] = {"1e+0x", "1e*01", "-e+01", "1.5ee01", "1.2.3", "-",  ".",  "--1", "1-",
                            "+-1",   "1e",    "0x10",  "1e999",   "inf",   "1:", "1/", "1 2"};
-    for (size_t i = 0; i < sizeof cells / sizeof *cells; i++) {
+    const char *neighbours[] = {"0.5", "0.1234567891", "0.12345678912345678"};
+    for (size_t i = 0; i < 3 * (sizeof cells / sizeof *cells); i++) {
         slg_buffer text = {0}, message = {0};
         for (int line = 1; line < 400; line++)
-            slg_buffer_print(&text, "0.5,%s,2.5,%d\n", line == 300 ? cells[i] : "1.5", line % 2);
-        slg_buffer_print(&message, "line 300, column 2 (x2): '%s'", cells[i]);
+            slg_buffer_print(&text, "%s,%s,2.5,%d\n", neighbours[i % 3],
+                             line == 300 ? cells[i / 3] : "1.5", line % 2);
+        slg_buffer_print(&message, "line 300, column 2 (x2): '%s'", cells[i / 3]);
         assert_fails(read_text(text.bytes, ""), SLG_EINVAL, message.bytes);
         slg_buffer_free(&text);
         slg_buffer_free(&message);
