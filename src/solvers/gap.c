@@ -229,6 +229,17 @@ static bool is_discredited(const slg_preconditioner *M, double seen)
            M->objective->work - M->built_work > slg_preconditioner_cost(M, M->level) / 2;
 }
 
+/* A row that a huge value has set apart keeps Newton's reach near 1 for as long as doubles can
+ * tell. The penalty's bound does not depend on the reach. */
+static slg_status confirm_by_penalty(slg_search *search, double allowed, slg_verdict *verdict,
+                                     slg_error *err)
+{
+    slg_preconditioner *M = &search->gap->guide->M;
+    SLG_TRY(slg_diagonal_centre(M, err));
+    if (slg_diagonal_bound(M, search->gradient, 1) <= allowed) verdict->outcome = SLG_CONVERGED;
+    return SLG_OK;
+}
+
 static slg_status confirm(slg_search *search, bool exact, double allowed, double seen, bool last,
                           slg_verdict *verdict, slg_error *err)
 {
@@ -245,7 +256,8 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
         return SLG_OK;
     }
     gap->overreaches++;
-    if (!search->objective->penalty.has_free_feature) return SLG_OK;
+    if (!search->objective->penalty.has_free_feature)
+        return step.bound <= allowed ? confirm_by_penalty(search, allowed, verdict, err) : SLG_OK;
     bool found = false;
     SLG_TRY(slg_find_separation(search, step.d, last ? 1e-7 : 1e-12, &found, err));
     if (found) verdict->outcome = SLG_SEPARATION;

@@ -126,6 +126,18 @@ def test_rare_columns_whose_curvature_fades_do_not_end_the_fit_early(seed):
     assert true_gap(X, y, np.ones(rows), model) <= 1e-6
 
 
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_a_class_that_a_huge_value_sets_apart_leaves_the_optimum_of_the_others(form):
+    X = np.zeros((6, 3))
+    X[0, 0], X[1, 1], X[2, 1] = 2.5, -3, 27
+    y = np.array([0, 1, 2, 0, 1, 3])
+    others = LogisticRegression(tol=1e-12).fit(X[:5], y[:5])
+    for X[5, 2] in np.geomspace(1e9, 1e14, 20):
+        model = LogisticRegression().fit(form(X), y)
+        assert model.converged_
+        np.testing.assert_allclose(model.coef_[:3], others.coef_, atol=1e-5)
+
+
 if __name__ == "__main__":
     for seed in range(int(sys.argv[1]), int(sys.argv[1]) + int(sys.argv[2])):
         try:
