@@ -122,22 +122,6 @@ static void pack(const slg_tile *X, const slg_packed *packed, size_t first)
     }
 }
 
-static slg_tile unpack(const slg_packed *packed, size_t first, size_t rows, void *buffer)
-{
-    enum { AHEAD = 2048 };
-    const slg_packed p = *packed;
-    const size_t stride = stride_for(p.cols);
-    for (size_t i = 0; i < rows; i++) {
-        const int16_t *x = p.values + (first + i) * p.stride;
-        real *out = (real *)buffer + i * stride;
-        for (size_t j = 0; j < p.cols; j += LANES) {
-            __builtin_prefetch(x + j + AHEAD);
-            vstore(out + j, vload_shorts(x + j) * vload_floats(p.step + j));
-        }
-    }
-    return (slg_tile){buffer, rows, p.cols, stride, false, 0, NULL};
-}
-
 static void square(const slg_tile *X, void *buffer)
 {
     real *x = buffer;
@@ -218,5 +202,4 @@ static void add_moments(const slg_tile *X, const double *weights, const slg_mome
     (X->by_column ? add_moments_by_column : add_moments_by_row)(X, weights, moments);
 }
 
-const slg_gather_table SLG_TABLE(gather) = {gather,          pack,       unpack, square,
-                                            column_products, add_moments};
+const slg_gather_table SLG_TABLE(gather) = {gather, pack, square, column_products, add_moments};

@@ -54,9 +54,8 @@ typedef struct slg_packed {
 
 typedef struct slg_gather_table {
     slg_tile (*gather)(const slg_gather *request, void *buffer);
-    /* Stores a tile as the rows from `first` on, clipped to what 16 bits hold; and makes a tile. */
+    /* Stores a tile as the rows from `first` on, clipped to what 16 bits hold. */
     void (*pack)(const slg_tile *X, const slg_packed *packed, size_t first);
-    slg_tile (*unpack)(const slg_packed *packed, size_t first, size_t rows, void *buffer);
     /* Squares each element of a gathered tile. */
     void (*square)(const slg_tile *X, void *buffer);
     /* The tile with a column x_j x_l for each j <= l of a gathered tile, in that order. */

@@ -17,8 +17,12 @@ typedef struct slg_product_table {
 SLG_KERNEL_FAMILY(slg_product_table, product)
 /* CBLAS, which first packs its operands: that pays only if each is then used many times. */
 SLG_KERNEL_FAMILY(slg_product_table, cblas)
+/* `scores` and `gradient` in float32, on a tile of the values of an slg_packed. */
+SLG_KERNEL_FAMILY(slg_product_table, packed)
 
-/* The faster of the two for products with this many lines, as measured by bench/kernels. */
+/* The faster of the first two, as measured by bench/kernels: for products with this many lines, and
+ * for a Gram matrix of this order. */
 const slg_product_table *slg_fastest_products(slg_type precision, size_t lines);
+const slg_product_table *slg_fastest_gram(slg_type precision, size_t order);
 
 #endif

@@ -77,6 +77,7 @@ static slg_status set_up(joint *j, slg_arena *lasting, slg_error *err)
     SLG_TRY(slg_objective_create(&j->objective, &whole->design, rows, folds,
                                  whole->objective.intercept, err));
     j->objective.float_steering = true;
+    j->objective.lasting = j->cv->Cs.count > 2;
     j->objective.penalty.has_free_feature = false;
     slg_settings settings = j->cv->all.options.solver;
     settings.tol /= (double)folds; /* the gap is that of the sum */

@@ -26,6 +26,13 @@ static double spread_sparse(const void *context, slg_range features)
     return 0;
 }
 
+/* What a step of 1 in column j of a tile is in x~. */
+static inline double unit_of(const slg_run *r, size_t j)
+{
+    const slg_design *design = r->sweep->design;
+    return r->lent ? design->scale[j] : r->pass->packed ? design->packed.step[j] : 1;
+}
+
 /* A lent tile holds x, not x~, so its coefficients take the scale and its intercept the centre. */
 static void spread_dense(void *context, size_t k, int worker)
 {
@@ -36,7 +43,7 @@ static void spread_dense(void *context, size_t k, int worker)
     const bool single = r->pass->precision == SLG_F32;
     double shift = 0;
     for (size_t j = 0; j < design->cols; j++) {
-        const double w = r->pass->theta[j * sweep->q + k] * (r->lent ? design->scale[j] : 1);
+        const double w = r->pass->theta[j * sweep->q + k] * unit_of(r, j);
         put(r, k * sweep->line_stride + j, w);
         if (r->lent) shift += (single ? (float)w : w) * design->centre[j];
     }
@@ -71,8 +78,8 @@ static double collect_dense(const void *context, slg_range features)
                 sum += sweep->part[p].total[k * sweep->line_stride + j];
                 sweep->part[p].total[k * sweep->line_stride + j] = 0;
             }
-            if (r->lent) sum = (sum - design->centre[j] * sweep->intercepts[k]) * design->scale[j];
-            r->pass->out[j * sweep->q + k] = mean * sum;
+            if (r->lent) sum -= design->centre[j] * sweep->intercepts[k];
+            r->pass->out[j * sweep->q + k] = mean * (sum * unit_of(r, j));
         }
     return 0;
 }

@@ -194,7 +194,7 @@ static void add_dense_rows(const job *j, batch *b, double *scratch)
     if (!adjacent) request.row_list = b->rows;
     request.row_scale = b->weights;
     const slg_tile X = j->gather->gather(&request, scratch + j->sum_room);
-    slg_fastest_products(j->gram->precision, j->order)
+    slg_fastest_gram(j->gram->precision, j->order)
         ->gram(&X, (slg_panel){scratch, j->order, j->stride});
 }
 

@@ -66,8 +66,8 @@ bool slg_packing_pays(const slg_objective *objective)
     if (!objective->float_steering || design->sparse || slg_goes_in_blocks(design) ||
         slg_distributed(&design->plan.ranks) || objective->q >= 6 || design->cols < 64)
         return false;
-    return design->data->X.type == SLG_F64 && bytes > 8e6 &&
-           bytes < (objective->passes < 12 && !design->packed.values ? 25e6 : 250e6);
+    const bool long_fit = objective->lasting || objective->passes >= 12 || design->packed.values;
+    return design->data->X.type == SLG_F64 && bytes > 8e6 && bytes < (long_fit ? 250e6 : 25e6);
 }
 
 static slg_status run(slg_objective *objective, slg_pass pass, slg_tally *tally, slg_error *err)

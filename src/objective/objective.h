@@ -18,6 +18,7 @@ typedef struct slg_objective {
     int threads;
 
     slg_type precision;  /* of evaluations; float32 may steer, but only double may judge */
+    bool lasting;        /* it will serve many solves */
     bool float_steering; /* whether Hessian products and Gram matrices may use float32 */
     bool flat;           /* the latest evaluation gave every row the same curvature */
 

@@ -153,7 +153,8 @@ slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tall
                  .pass = &own,
                  .tile_rows = own.packed ? SLG_PAD : tile_rows(sweep, own.precision),
                  .loss = slg_loss_kernels(isa, own.precision),
-                 .products = slg_fastest_products(own.precision, sweep->q),
+                 .products = own.packed ? slg_packed_kernels(isa, SLG_F32)
+                                        : slg_fastest_products(own.precision, sweep->q),
                  .gather = slg_gather_kernels(isa, own.precision),
                  .sparse = slg_sparse_kernels(isa, own.precision),
                  .vector = slg_vector_kernels(isa, own.precision)};

@@ -18,10 +18,15 @@ static slg_rows rows_of(const slg_sweep *sweep, slg_range range)
                       all.shares ? all.shares + strip : NULL};
 }
 
-static slg_tile gathered_tile(const slg_run *r, slg_sweep_part *own, size_t first, size_t count)
+static slg_tile tile_of(const slg_run *r, slg_sweep_part *own, size_t first, size_t count)
 {
-    if (r->pass->packed)
-        return r->gather->unpack(&r->sweep->design->packed, first, count, own->tile);
+    if (r->pass->packed) {
+        const slg_packed *p = &r->sweep->design->packed;
+        const bool more = first + 2 * count + SLG_PAD <= r->sweep->design->rows;
+        return (slg_tile){p->values + first * p->stride, count, p->cols, p->stride,
+                          .ahead = more ? count * p->stride : 0};
+    }
+    if (r->lent) return slg_data_lend(r->sweep->design->data, first, count);
     const slg_gather request = slg_design_gather(r->sweep->design, first, count);
     return r->gather->gather(&request, own->tile);
 }
@@ -30,8 +35,7 @@ static inline void dense_tile(const slg_run *r, slg_sweep_part *own, const slg_r
                               size_t first, slg_panel z, slg_tally *tally)
 {
     const slg_sweep *sweep = r->sweep;
-    const slg_tile X = r->lent ? slg_data_lend(sweep->design->data, first, rows->count)
-                               : gathered_tile(r, own, first, rows->count);
+    const slg_tile X = tile_of(r, own, first, rows->count);
     if (r->pass->theta)
         r->products->scores(&X, (slg_panel){sweep->W, sweep->q, sweep->line_stride}, z);
     r->pass->visit(r->loss, rows, z, tally);

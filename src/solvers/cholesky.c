@@ -183,3 +183,14 @@ void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads)
     }
     c->blurred = is_blurred(c, f.jitter);
 }
+
+void slg_cholesky_undo(slg_cholesky *c)
+{
+    const size_t n = c->order;
+    double *root = c->unit + n;
+    for (size_t task = 0; task * BAND < n; task++)
+        prepare_band(&(factoring){.c = c, .again = true}, task, 0);
+    for (size_t i = 0; i < n; i++) root[i] = 1 / c->unit[i];
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = i; j < n; j++) c->matrix[i * n + j] *= root[i] * root[j];
+}

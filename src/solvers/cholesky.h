@@ -22,6 +22,8 @@ slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order);
 
 /* `precision` is that in which the matrix was summed. */
 void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads);
+/* Takes a factor back to the matrix that it was made from. */
+void slg_cholesky_undo(slg_cholesky *c);
 /* Lets `c` solve with the factor of `owner`, at the same time as it. */
 void slg_cholesky_borrow(slg_cholesky *c, const slg_cholesky *owner);
 /* x <- matrix^-1 x, for x with this stride. One caller at a time. */

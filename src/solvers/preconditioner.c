@@ -224,6 +224,41 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
     return SLG_OK;
 }
 
+typedef struct reweighing {
+    const slg_preconditioner *M;
+    const double *old;
+} reweighing;
+
+static void refactor_block(void *context, size_t k, int worker)
+{
+    (void)worker;
+    const reweighing *r = context;
+    const slg_objective *objective = r->M->objective;
+    slg_cholesky *block = &r->M->factors[k];
+    slg_cholesky_undo(block);
+    for (size_t j = 0; j < block->order; j++) {
+        double *diagonal = &block->matrix[j * (block->order + 1)];
+        *diagonal = fmax(*diagonal - r->old[j], 0) + objective->penalty.l2[j];
+    }
+    slg_cholesky_factor(block, r->M->precision, objective->threads);
+}
+
+void slg_preconditioner_change_l2(slg_preconditioner *M, const double *old)
+{
+    const slg_objective *objective = M->objective;
+    if (M->builds == 0 || M->level != SLG_LEVEL_BLOCKS || blocks_are_dealt(M)) {
+        M->builds = 0;
+        return;
+    }
+    const size_t count = request_for(M, M->level).count;
+    slg_parallel(objective->threads, count, refactor_block, &(reweighing){M, old});
+    M->builds++;
+    M->built_passes = objective->passes; /* so that it takes a step before any rebuild */
+    for (size_t k = 0; k < count; k++)
+        if (M->factors[k].blurred) M->builds = 0; /* a build may find a finer way */
+    for (size_t k = count; k < objective->q; k++) slg_cholesky_borrow(&M->factors[k], M->factors);
+}
+
 /* The work between builds. Curvature changes about as fast as the objective does. */
 static double interval(const slg_preconditioner *M, double f)
 {

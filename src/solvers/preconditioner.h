@@ -76,6 +76,8 @@ typedef struct slg_evaluation {
 /* Builds it there. */
 slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_evaluation at,
                                     slg_error *err);
+/* Follows the L2 strengths, which were `old`, if that is cheap; or else forgets its build. */
+void slg_preconditioner_change_l2(slg_preconditioner *M, const double *old);
 /* Builds it if that is due. */
 slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err);
 /* out <- M^-1 in, and returns in' out. */

@@ -64,7 +64,7 @@ static void add_products(void *context, size_t part, int worker)
     for (size_t first = columns.begin; first < columns.end; first += b->width) {
         const slg_tile Z = gather_block(b, part, first, columns.end);
         const slg_tile transposed = {Z.values, Z.cols, Z.rows, Z.stride, !Z.by_column, 0, NULL};
-        slg_fastest_products(SLG_F64, m)
+        slg_fastest_gram(SLG_F64, m)
             ->gram(&transposed, (slg_panel){b->sums + part * m * stride, m, stride});
     }
 }

@@ -2,6 +2,8 @@
 
 #include "solvers/vectors.h"
 
+#include <string.h>
+
 slg_status slg_search_evaluate(slg_search *search, slg_error *err)
 {
     if (search->evaluated) return SLG_OK;
@@ -14,11 +16,12 @@ slg_status slg_search_evaluate(slg_search *search, slg_error *err)
 void slg_search_change_l2(slg_search *search, const double *l2)
 {
     slg_penalty *penalty = &search->objective->penalty;
-    for (size_t j = 0; j < penalty->terms; j++) penalty->l2[j] = l2[j] - penalty->l2[j];
+    double *old = memcpy(search->direction, penalty->l2, penalty->terms * sizeof *old);
+    for (size_t j = 0; j < penalty->terms; j++) penalty->l2[j] = l2[j] - old[j];
     search->f +=
         slg_penalty_add(penalty, search->objective->threads, search->theta, search->gradient);
     for (size_t j = 0; j < penalty->terms; j++) penalty->l2[j] = l2[j];
-    search->guide.M.builds = 0; /* it holds the old strengths */
+    slg_preconditioner_change_l2(&search->guide.M, old);
     search->guide.passes = -1;
 }
 
