@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-static const double ROUGH_SAMPLE = 0.3;
-
 /* ---- Costs ---- */
 
 slg_gram slg_class_blocks_request(const slg_preconditioner *M)
@@ -157,14 +155,21 @@ static void pin_class_sums(const slg_objective *objective, double *H, double *d)
     }
 }
 
-static slg_status build_factors(slg_preconditioner *M, slg_error *err)
+/* Curvature does not last at a cold start, or while f falls fast, so a dear sample can be rough. */
+static double least_share_of_sample(const slg_preconditioner *M, double f)
+{
+    if (M->objective->q > 1) return 1;
+    return M->objective->flat ? 0.3 : M->builds > 0 && M->built_f > 1.25 * f ? 0.5 : 1;
+}
+
+static slg_status build_factors(slg_preconditioner *M, double f, slg_error *err)
 {
     slg_objective *objective = M->objective;
     slg_gram request = request_for(M, M->level);
-    /* The curvature of a cold start does not last, so a dear sample can be a rough one. */
-    if (objective->flat && objective->q == 1 && slg_gram_samples(objective, &request))
-        request.sample *= fmin(
-            fmax(slg_pass_cost(objective) / slg_gram_cost(objective, &request), ROUGH_SAMPLE), 1);
+    if (slg_gram_samples(objective, &request))
+        request.sample *= fmin(fmax(slg_pass_cost(objective) / slg_gram_cost(objective, &request),
+                                    least_share_of_sample(M, f)),
+                               1);
     M->whole = M->level == SLG_LEVEL_EXACT ||
                (objective->q == 1 && !slg_gram_samples(objective, &request));
     if (M->level == SLG_LEVEL_EXACT && objective->q > 1) {
@@ -210,11 +215,11 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
     if (level == SLG_LEVEL_LOW_RANK) SLG_TRY(slg_low_rank_build(M, err));
     if (level == SLG_LEVEL_BLOCKS && wants_row_sizes(M))
         SLG_TRY(slg_design_digest(objective->design, false, err));
-    if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, err));
+    if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(build_factors(M, at.f, err));
     if (M->blurred && M->precision == SLG_F32) {
         M->precision = SLG_F64;
         M->blurred = false;
-        SLG_TRY(build_factors(M, err));
+        SLG_TRY(build_factors(M, at.f, err));
     }
     M->builds++;
     M->built_passes = objective->passes;
