@@ -15,9 +15,9 @@ static const double MOST_BYTES = 0x1p60;
 
 /* Small requests share a slab, except where a sanitizer should see the end of each. */
 #ifdef SLG_SANITIZED
-enum { SLAB = 0 };
+enum { SANITIZED = 1, SLAB = 0 };
 #else
-enum { SLAB = 8 << 10 };
+enum { SANITIZED = 0, SLAB = 8 << 10 };
 #endif
 
 typedef struct slg_block {
@@ -51,8 +51,7 @@ static void raise_malloc_thresholds(void)
     free(block);
 }
 
-/* Not zeroed, unless it is huge. */
-static char *add_block(slg_arena *arena, size_t bytes)
+static char *add_block(slg_arena *arena, size_t bytes, bool zero)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (bytes > SLAB) (void)pthread_once(&once, raise_malloc_thresholds);
@@ -60,7 +59,7 @@ static char *add_block(slg_arena *arena, size_t bytes)
     const size_t alignment = huge ? HUGE_PAGE : CACHE_LINE;
     const size_t all = sizeof(slg_block) + bytes + alignment;
     if (huge && !hold(bytes)) return NULL;
-    slg_block *block = huge ? calloc(1, all) : malloc(all);
+    slg_block *block = zero ? calloc(1, all) : malloc(all);
     if (!block) {
         if (huge) held_bytes -= bytes;
         return NULL;
@@ -78,7 +77,7 @@ static char *add_block(slg_arena *arena, size_t bytes)
 static char *cut_from_slab(slg_arena *arena, size_t bytes)
 {
     if (bytes > arena->slab_left) {
-        arena->slab = add_block(arena, SLAB);
+        arena->slab = add_block(arena, SLAB, false);
         arena->slab_left = arena->slab ? SLAB : 0;
         if (!arena->slab) return NULL;
     }
@@ -86,18 +85,31 @@ static char *cut_from_slab(slg_arena *arena, size_t bytes)
     return arena->slab + arena->slab_left;
 }
 
-void *slg_take(slg_arena *arena, size_t count, size_t size)
+static inline void *take(slg_arena *arena, size_t count, size_t size, bool zero)
 {
     const double wanted = (double)count * (double)size;
     char *start = NULL;
     if (arena->refused_bytes == 0 && wanted < MOST_BYTES) {
         const size_t bytes = slg_round_up(count * size + 1, CACHE_LINE);
-        start = bytes <= SLAB / 2 ? cut_from_slab(arena, bytes) : add_block(arena, bytes);
         /* A fresh page of calloc's that is read before it is written faults twice. */
-        if (start && bytes < HUGE_PAGE) memset(start, 0, bytes);
+        const bool by_calloc = zero && bytes >= HUGE_PAGE;
+        start =
+            bytes <= SLAB / 2 ? cut_from_slab(arena, bytes) : add_block(arena, bytes, by_calloc);
+        if (start && zero && !by_calloc) memset(start, 0, bytes);
+        if (start && !zero && SANITIZED) memset(start, 0xFF, bytes); /* NaN, should it be read */
     }
     if (!start) arena->refused_bytes += fmax(wanted, 1);
     return start;
+}
+
+void *slg_take(slg_arena *arena, size_t count, size_t size)
+{
+    return take(arena, count, size, true);
+}
+
+void *slg_take_blank(slg_arena *arena, size_t count, size_t size)
+{
+    return take(arena, count, size, false);
 }
 
 void slg_explain_refusal(const slg_arena *arena, slg_error *err)

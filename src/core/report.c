@@ -39,12 +39,15 @@ static entry *create_entry(slg_report *report, const char *name, slg_type type, 
                            size_t cols, size_t text_bytes)
 {
     const size_t name_bytes = strlen(name) + 1, bytes = rows * cols * sizeof(double) + text_bytes;
-    entry *e =
-        (double)rows * (double)cols < 0x1p56 ? calloc(1, sizeof *e + bytes + name_bytes) : NULL;
+    entry *e = NULL;
+    if ((double)rows * (double)cols < 0x1p56) /* calloc passes the allocator's fast cache by */
+        e = bytes < 1024 ? malloc(sizeof *e + bytes + name_bytes)
+                         : calloc(1, sizeof *e + bytes + name_bytes);
     if (!e) {
         report->failed = true;
         return NULL;
     }
+    if (bytes < 1024) memset(e, 0, sizeof *e + bytes);
     e->name = memcpy((char *)e->payload + bytes, name, name_bytes);
     e->value = slg_row_major(e->payload, type, (int64_t)rows, (int64_t)cols);
     return e;
@@ -53,7 +56,7 @@ static entry *create_entry(slg_report *report, const char *name, slg_type type, 
 static void insert(slg_report *report, entry *e)
 {
     entry **link = &report->first;
-    while (*link && strcmp((*link)->name, e->name) != 0) link = &(*link)->next;
+    while (*link && !slg_same_name((*link)->name, e->name)) link = &(*link)->next;
     if (*link) e->next = (*link)->next;
     free(*link);
     *link = e;
@@ -143,7 +146,7 @@ slg_status slg_report_set(slg_report *report, const char *name, slg_array value,
 slg_array slg_report_find(const slg_report *report, const char *name)
 {
     for (const entry *e = report && name ? report->first : NULL; e; e = e->next)
-        if (strcmp(e->name, name) == 0) return e->value;
+        if (slg_same_name(e->name, name)) return e->value;
     return (slg_array){0};
 }
 

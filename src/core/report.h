@@ -5,6 +5,15 @@
 
 #include "core/error.h"
 
+#include <stdbool.h>
+#include <string.h>
+
+/* A small fit looks up hundreds of names, and most differ at once. */
+static inline bool slg_same_name(const char *a, const char *b)
+{
+    return *a == *b && strcmp(a, b) == 0;
+}
+
 /* A zeroed rows x cols entry to fill in place, or NULL. */
 double *slg_report_reserve(slg_report *report, const char *name, size_t rows, size_t cols);
 void slg_report_put(slg_report *report, const char *name, slg_array value);

@@ -203,7 +203,7 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
     c.uses = SLG_TAKE(scratch, uint8_t, c.parts * n);
     c.feature = SLG_TAKE(scratch, uint32_t, n);
     if (design->plan.fold && n >= MANY_COLUMNS && !slg_distributed(&design->plan.ranks))
-        c.met = SLG_TAKE(scratch, uint32_t, entries);
+        c.met = slg_take_blank(scratch, entries, sizeof *c.met);
     SLG_TRY(slg_ranks_check(&design->plan.ranks, scratch, err));
     const bool weigh = design->plan.least_mass > 0;
     slg_parallel(threads, c.parts, weigh ? weigh_uses : count_uses, &c);

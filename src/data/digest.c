@@ -46,8 +46,8 @@ slg_status slg_design_digest(slg_design *design, bool pack, slg_error *err)
     j.tiles = SLG_TAKE(arena, float, j.parts *slg_tile_room(j.tile_rows, n));
     j.sizes = SLG_TAKE(arena, float, slg_round_up(design->rows, SLG_PAD));
     if (pack)
-        j.packed = (slg_packed){SLG_TAKE(arena, int16_t, design->rows * padded), n, padded,
-                                SLG_TAKE(arena, float, padded)};
+        j.packed = (slg_packed){slg_take_blank(arena, design->rows * padded, sizeof(int16_t)), n,
+                                padded, SLG_TAKE(arena, float, padded)};
     SLG_TRY(slg_ranks_check(&design->plan.ranks, arena, err));
     for (size_t column = 0; column < n; column++) {
         j.ones[column] = 1;

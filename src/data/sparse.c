@@ -30,8 +30,8 @@ static void take_lines(slg_sparse *X, size_t lines, slg_arena *arena)
 
 static void take_entries(slg_sparse *X, slg_arena *arena)
 {
-    X->index = SLG_TAKE(arena, uint32_t, X->begin[X->lines]);
-    X->value = SLG_TAKE(arena, double, X->begin[X->lines]);
+    X->index = slg_take_blank(arena, X->begin[X->lines], sizeof *X->index);
+    X->value = slg_take_blank(arena, X->begin[X->lines], sizeof *X->value);
 }
 
 /* ---- Sharing lines out ---- */
@@ -112,7 +112,7 @@ static void copy_part(void *context, size_t part, int worker)
     (void)worker;
     copy *c = context;
     const slg_array starts = c->data->starts, indices = c->data->indices, values = c->data->X;
-    const slg_range lines = slg_part(c->X->lines, 1, part, c->parts);
+    const slg_range lines = slg_sparse_part(c->X, 1, part, c->parts);
     const size_t width = c->width;
     for (size_t i = lines.begin; i < lines.end; i++) {
         const size_t source = c->list ? (size_t)c->list[i] : i,
@@ -185,7 +185,7 @@ static void count_part(void *context, size_t part, int worker)
 {
     (void)worker;
     const transposition *t = context;
-    const slg_range lines = slg_part(t->X->lines, 1, part, t->parts);
+    const slg_range lines = slg_sparse_part(t->X, 1, part, t->parts);
     uint32_t *counts = t->places + part * t->T->lines;
     for (size_t i = lines.begin; i < lines.end; i++)
         for (size_t e = t->X->begin[i]; e < t->X->end[i]; e++) counts[t->X->index[e]]++;
@@ -196,7 +196,7 @@ static void scatter_part(void *context, size_t part, int worker)
     (void)worker;
     const transposition *t = context;
     const slg_sparse X = *t->X, T = *t->T;
-    const slg_range lines = slg_part(X.lines, 1, part, t->parts);
+    const slg_range lines = slg_sparse_part(&X, 1, part, t->parts);
     uint32_t *places = t->places + part * T.lines;
     const size_t last = X.begin[X.lines] - 1;
     for (size_t i = lines.begin; i < lines.end; i++)

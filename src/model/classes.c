@@ -76,8 +76,9 @@ static slg_status discover_own(census *c, slg_error *err)
     slg_parallel((int)c->parts, c->parts, mark_small_labels, c);
     for (size_t part = 1; part < c->parts; part++)
         for (size_t slot = 0; slot <= SMALL; slot++) c->seen[0][slot] |= c->seen[part][slot];
-    for (size_t slot = 0; slot < SMALL; slot++)
-        if (c->seen[0][slot]) SLG_TRY(insert(c, (double)slot - 1, err));
+    const bool *seen = c->seen[0];
+    for (const bool *at = seen; (at = memchr(at, true, seen + SMALL - at)); at++)
+        SLG_TRY(insert(c, (double)(at - seen) - 1, err));
     for (size_t i = 0; c->seen[0][SMALL] && i < c->data->rows; i++) {
         const double label = label_at(c->data, i);
         const int64_t row = slg_data_row(c->data, i);

@@ -2,6 +2,7 @@
 #include "model/options.h"
 
 #include "core/parallel.h"
+#include "core/report.h"
 
 #include <locale.h>
 #include <math.h>
@@ -18,7 +19,7 @@ const slg_option_info *slg_option_at(int64_t index)
 static const slg_option_spec *find(const char *name)
 {
     for (size_t i = 0; i < slg_option_count; i++)
-        if (strcmp(slg_option_table[i].info.name, name) == 0) return &slg_option_table[i];
+        if (slg_same_name(slg_option_table[i].info.name, name)) return &slg_option_table[i];
     return NULL;
 }
 

@@ -361,12 +361,14 @@ static slg_status compute(job *j, slg_arena *arena, slg_error *err)
     threads = (int)slg_min(threads, tasks);
 
     plan_scratch(j, joint);
-    j->scratch = SLG_TAKE(arena, double, threads * j->room);
-    j->others = SLG_TAKE(arena, double, (j->parts - 1) * size);
+    j->scratch = slg_take_blank(arena, threads * j->room, sizeof(double));
+    j->others = slg_take_blank(arena, (j->parts - 1) * size, sizeof(double));
     j->totals = SLG_TAKE(arena, double, tasks + gram->count);
     if (gram->features) choose_features(j, arena);
     SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), arena, err));
 
+    for (int worker = 0; !objective->design->sparse && worker < threads; worker++)
+        memset(j->scratch + worker * j->room, 0, j->sum_room * sizeof(double));
     if (j->sampled) SLG_TRY(draw_rates(j, threads, err));
     slg_parallel(threads, tasks, joint ? joint_task : separate_task, j);
     slg_sum_chunks(objective->threads, size, j->parts, add_parts, j);

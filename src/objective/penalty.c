@@ -19,11 +19,12 @@ static double add_terms(const void *context, slg_range terms)
     const double *l1 = a->penalty->l1, *l2 = a->penalty->l2, *theta = a->theta;
     double *gradient = a->gradient, value = 0;
     const size_t q = a->penalty->q;
-    if (q == 1 && a->penalty->smooth) {
+    const bool smooth = a->penalty->smooth;
+    if (q == 1) {
 #pragma omp simd reduction(+ : value)
         for (size_t j = terms.begin; j < terms.end; j++) {
             gradient[j] += l2[j] * theta[j];
-            value += l2[j] * theta[j] * theta[j] / 2;
+            value += charge(smooth ? 0 : l1[j], l2[j], theta[j]);
         }
         return value;
     }

@@ -80,7 +80,7 @@ slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows,
     for (size_t p = 0; sweep->part && p < owners; p++) {
         slg_sweep_part *own = &sweep->part[p];
         own->z = SLG_TAKE(arena, double, q *slg_score_stride(tall));
-        if (!design->sparse) own->tile = SLG_TAKE(arena, double, tile_room);
+        if (!design->sparse) own->tile = slg_take_blank(arena, tile_room, sizeof(double));
         if (p >= sweep->parts) continue;
         own->G = SLG_TAKE(arena, double, by_column ? 0 : size);
         own->intercept_sums = SLG_TAKE(arena, double, q);

@@ -214,6 +214,13 @@ bool slg_held_matrix_is_exact(const slg_held_matrix *matrix)
     return is_fresh(matrix) && has_all_rows(matrix);
 }
 
+bool slg_held_matrix_can_vouch(const slg_held_matrix *matrix)
+{
+    return matrix->request.count > 0 && matrix->search->objective->q == 1 &&
+           (matrix->floor > 0 || has_all_rows(matrix)) &&
+           !slg_gram_descent_is_blurred(&matrix->gram);
+}
+
 slg_status slg_held_matrix_will_do(slg_held_matrix *matrix, const slg_gram *plan, bool judging,
                                    bool *will, slg_error *err)
 {

@@ -46,6 +46,8 @@ slg_status slg_held_matrix_build(slg_held_matrix *matrix, const slg_gram *plan, 
 
 /* Whether it is the Hessian at the latest evaluation, but for rounding. */
 bool slg_held_matrix_is_exact(const slg_held_matrix *matrix);
+/* Whether it can overstate the Hessian only by its fading: no row stands in it for others. */
+bool slg_held_matrix_can_vouch(const slg_held_matrix *matrix);
 /* With a floor: the largest factor, at least 1, by which any of its rows has lost curvature. */
 slg_status slg_held_matrix_fading(const slg_held_matrix *matrix, double *fading, slg_error *err);
 /* Drops it, and makes the next a truer one. False if it was as true as can be. */

@@ -125,7 +125,7 @@ static slg_status certify(const slg_quadratic *model, double gap, bool *within, 
     double overstating = 1, reach = INFINITY;
     if (slg_quadratic_has_columns(model)) {
         reach = slg_columns_reach(&model->columns);
-    } else if (matrix->floor > 0 && !slg_gram_descent_is_blurred(&matrix->gram)) {
+    } else if (slg_held_matrix_can_vouch(matrix)) {
         SLG_TRY(slg_held_matrix_fading(matrix, &overstating, err));
         overstating *= ROUNDING_MARGIN;
         /* No row's share of d' H d exceeds the whole. */

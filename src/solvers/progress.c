@@ -12,6 +12,15 @@ static double gradient_norm_chunk(const slg_search *search, slg_range terms)
     const size_t q = objective->q;
     const double *g = search->gradient, *g_intercept = g + design->cols * q;
     double largest = 0;
+    if (q == 1 && objective->penalty.smooth && design->off_centre == 0) { /* the same, in vectors */
+        const size_t end = slg_min(terms.end, design->cols);
+#pragma omp simd reduction(max : largest)
+        for (size_t j = terms.begin; j < end; j++) {
+            const double slope = fabs(g[j]) / (design->scale[j] > 0 ? design->scale[j] : INFINITY);
+            largest = slope > largest ? slope : largest;
+        }
+        terms.begin = slg_max(terms.begin, end);
+    }
     for (size_t j = terms.begin; j < terms.end; j++) {
         const double scale = j < design->cols ? design->scale[j] : 1;
         const double shift =
@@ -58,7 +67,8 @@ static slg_status make_history_room(slg_driver *driver, slg_error *err)
 {
     if (driver->history_rows < driver->history_room) return SLG_OK;
     const size_t room = slg_max(64, 2 * driver->history_room);
-    double *history = SLG_TAKE(&driver->search.arena, double, room *SLG_HISTORY_COLUMNS);
+    double *history =
+        slg_take_blank(&driver->search.arena, room, SLG_HISTORY_COLUMNS * sizeof *history);
     SLG_TRY(
         slg_ranks_check(slg_objective_ranks(driver->search.objective), &driver->search.arena, err));
     for (size_t i = 0; i < driver->history_rows * SLG_HISTORY_COLUMNS; i++)
