@@ -21,7 +21,7 @@ from threadpoolctl import ThreadpoolController
 
 TARGET = 1e-6
 FIRST_TOL, LAST_TOL = 1e-2, 1e-13
-REPEAT_SECONDS, LEAST_REPEATS, MOST_REPEATS = 0.1, 2, 200
+REPEAT_SECONDS, MOST_REPEATS = 0.1, 200
 
 
 def objective(task: Task, fitted: Fitted) -> float:
@@ -87,9 +87,10 @@ class Trial:
 
     def repeat(self, answer: dict[str, Any]) -> None:
         wait_until_idle()  # lifting the limit on BLAS's threads has woken them
+        least = 4 if answer["seconds"] < 0.2 else 1  # the first few fault their memory in
         until = time.perf_counter() + REPEAT_SECONDS
         for repeats in range(MOST_REPEATS if answer["seconds"] < 1 else 0):
-            if repeats >= LEAST_REPEATS and time.perf_counter() > until:
+            if repeats >= least and time.perf_counter() > until:
                 break
             say(answer | {"seconds": self.time(answer["tol"])[1]})
 
