@@ -132,7 +132,8 @@ static double newest_y_chunk(const void *context, slg_range range)
 static size_t default_memory(const slg_objective *objective)
 {
     const double affordable = slg_pass_cost(objective) / (200 * (double)objective->dim + 1);
-    return (size_t)(objective->dim < 20000 ? 30 : fmax(6, fmin(30, affordable)));
+    return (size_t)(objective->dim < 20000 ? 30
+                                           : fmax(objective->q > 1 ? 3 : 4, fmin(30, affordable)));
 }
 
 static slg_status create(slg_search *search, void **state, slg_error *err)

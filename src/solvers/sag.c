@@ -20,6 +20,7 @@ static const double EVEN_SHARE = 0.4;
 /* The memory is about an epoch old. Once an epoch's steps add up to this many times 1 / mu, longer
  * ones only swing theta further about the optimum. */
 static const double MOST_TRAVEL = 30;
+static const double INTERCEPT_SHARE = 0.05;
 
 typedef struct sag {
     slg_walk walk;
@@ -177,13 +178,29 @@ static void reset_memory(sag *s, bool fill)
     walk->search->objective->passes += 1;
 }
 
+/* Beside the long steps of rare columns, the intercept of a rare class would be the slowest of all.
+ * Giving it a share of each row's size costs the others only that share. */
+static void hasten_intercept(sag *s)
+{
+    slg_walk *walk = &s->walk;
+    double *metric = &walk->metric[walk->walker.terms - 1];
+    const double rise = fmax(INTERCEPT_SHARE * s->mean_size - *metric, 0);
+    for (size_t i = 0; i < walk->rows.count; i++) walk->sizes[i] += rise * slg_walk_weight(walk, i);
+    *metric += rise;
+    s->mean_size += rise;
+}
+
 static void begin(sag *s)
 {
     slg_walk *walk = &s->walk;
-    /* The last digits lie in the flattest directions, where the data count for little. */
+    const slg_objective *objective = walk->search->objective;
+    /* The last digits lie in the flattest directions, where the data count for little. The few rows
+     * of a sparse column give most classes no curvature at all. */
     const double crowding = (double)walk->walker.terms / (double)walk->rows.count;
-    slg_walk_choose_metric(walk, 0.01 * fmin(crowding, 1));
+    const double classes = objective->design->sparse ? (double)objective->q : 1;
+    slg_walk_choose_metric(walk, 0.01 * fmin(crowding, 1) / classes);
     s->mean_size = slg_walk_measure_rows(walk);
+    if (objective->intercept && !slg_walk_is_plain(walk)) hasten_intercept(s);
     s->first_f = walk->search->f;
     s->caution = FIRST_CAUTION;
     /* Until there is a move to go by: a tenth of the most that the mean eigenvalue can be. */

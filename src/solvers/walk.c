@@ -44,15 +44,19 @@ static double extent_of(const slg_design *design, size_t j)
     return j < design->cols ? design->extent[j] : 1;
 }
 
+bool slg_walk_is_plain(const slg_walk *walk)
+{
+    const slg_settings *settings = &walk->search->settings;
+    return settings->learning_rate > 0 || settings->preconditioner == SLG_PRECONDITION_NONE;
+}
+
 /* 1 / D_j is the curvature that term j can count on: the penalty's, and the share `trust` of the
  * data's. L1 holds an ordinary coefficient, 1 / extent, as L2 of strength l1 extent would. */
 void slg_walk_choose_metric(slg_walk *walk, double trust)
 {
-    const slg_settings *settings = &walk->search->settings;
     const slg_design *design = walk->search->objective->design;
     const slg_penalty *penalty = &walk->search->objective->penalty;
-    const bool plain =
-        settings->learning_rate > 0 || settings->preconditioner == SLG_PRECONDITION_NONE;
+    const bool plain = slg_walk_is_plain(walk);
     for (size_t j = 0; j < penalty->terms; j++) {
         const double curvature = penalty->l2[j] + penalty->l1[j] * extent_of(design, j) +
                                  trust * slg_design_mean_square(design, j);

@@ -33,6 +33,8 @@ void slg_walk_create(slg_walk *walk, slg_search *search, size_t longest);
 /* Chooses the kernels, and D for the present penalty. D is 1 if the user chose the step or wants
  * the textbook. */
 void slg_walk_choose_metric(slg_walk *walk, double trust);
+/* Whether the settings ask for the same step size in every column. */
+bool slg_walk_is_plain(const slg_walk *walk);
 /* Fills `sizes`, and returns their mean. */
 double slg_walk_measure_rows(slg_walk *walk);
 /* The most curvature that a row's loss can have. */
