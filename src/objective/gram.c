@@ -10,6 +10,7 @@
 enum {
     BATCH = 256,       /* rows weighed, or multiplied, at a time */
     FLOAT_ROWS = 4096, /* rows after which float32 sums move into double */
+    ROWS_AHEAD = 3,    /* sampled sparse rows lie too far apart for the hardware to fetch ahead */
     JOINT_ROWS = 64,
     JOINT_ORDER = 48
 };
@@ -167,6 +168,10 @@ static void add_sparse_rows(const job *j, const batch *b, double *scratch, doubl
     double *x = scratch;
     uint32_t *at = (uint32_t *)(x + j->order);
     for (size_t r = 0; r < b->count; r++) {
+        const size_t ahead = X.begin[b->rows[slg_min(r + ROWS_AHEAD, b->count - 1)]];
+        __builtin_prefetch(X.index + ahead);
+        __builtin_prefetch(X.value + ahead);
+        __builtin_prefetch(X.value + ahead + 8);
         size_t count = 0;
         for (size_t e = X.begin[b->rows[r]]; e < X.end[b->rows[r]]; e++) {
             const int64_t place = j->place ? j->place[X.index[e]] : (int64_t)X.index[e];

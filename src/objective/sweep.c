@@ -32,7 +32,7 @@ static size_t block_columns(const slg_design *design, bool squared)
 static size_t tile_rows(const slg_sweep *sweep, slg_type precision)
 {
     const slg_design *design = sweep->design;
-    if (design->sparse) return sweep->q == 1 ? 256 : 32;
+    if (design->sparse) return sweep->q == 1 ? 256 : sweep->q <= 64 ? 64 : 32;
     if (slg_goes_in_blocks(design)) return slg_lies_by_column(design->data->X) ? 1024 : 64;
     const size_t row_bytes = (design->cols + sweep->q) * slg_real_size(precision);
     const bool by_column = slg_lies_by_column(design->data->X), few = sweep->q < 4;

@@ -25,7 +25,6 @@ typedef struct lbfgs {
     double *Sg, *last_Sg, *Yr, *a, *c; /* by slot */
     double *partial;                   /* chunks x memory */
     double gamma;
-    bool pending; /* the newest pair lacks its column of R */
     double last_decrement, last_passes;
     int64_t last_builds;
 } lbfgs;
@@ -35,13 +34,29 @@ static size_t slot(const lbfgs *l, size_t i) { return (l->oldest + i) % l->memor
 
 /* ---- Passes over the pairs ---- */
 
+/* A step of -t uphill that has just been taken. */
+typedef struct move {
+    const slg_search *search;
+    const double *uphill;
+    double t;
+} move;
+
 typedef struct pass {
     const lbfgs *l;
     const char *pairs;
     const double *x, *weights;
     double *out;
     size_t chunks, parts;
+    const move *newest;
 } pass;
+
+static void record(const lbfgs *l, const move *m, size_t at, size_t n)
+{
+    const size_t place = slot(l, l->count - 1) * l->stride + at * l->element;
+    l->kernels->blend(n, -m->t, m->uphill + at, 0, m->uphill + at, l->S + place);
+    l->kernels->blend(n, 1, m->search->gradient + at, -1, m->search->last_gradient + at,
+                      l->Y + place);
+}
 
 static void project_part(void *context, size_t part, int worker)
 {
@@ -52,19 +67,22 @@ static void project_part(void *context, size_t part, int worker)
     for (size_t chunk = chunks.begin; chunk < chunks.end; chunk++) {
         const slg_range range = slg_part(l->objective->dim, SLG_PAD, chunk, p->chunks);
         double *sums = memset(l->partial + chunk * l->memory, 0, l->memory * sizeof *sums);
-        for (size_t at = range.begin; at < range.end; at += PIECE)
+        for (size_t at = range.begin; at < range.end; at += PIECE) {
+            const size_t n = slg_min(PIECE, range.end - at);
+            if (p->newest) record(l, p->newest, at, n);
             for (size_t i = 0; i < l->count; i++)
-                sums[slot(l, i)] +=
-                    l->kernels->dot(slg_min(PIECE, range.end - at),
-                                    p->pairs + slot(l, i) * l->stride + at * l->element, p->x + at);
+                sums[slot(l, i)] += l->kernels->dot(
+                    n, p->pairs + slot(l, i) * l->stride + at * l->element, p->x + at);
+        }
     }
 }
 
-/* out <- pairs' x */
-static void project(const lbfgs *l, const char *pairs, const double *x, double *out)
+/* out <- pairs' x, after storing any newest pair while its vectors are in cache. */
+static void project(const lbfgs *l, const move *newest, const char *pairs, const double *x,
+                    double *out)
 {
-    const size_t chunks = slg_chunk_count(l->objective->dim * l->count / 4);
-    pass p = {l, pairs, x, NULL, NULL, chunks, slg_min(chunks, l->objective->threads)};
+    const size_t chunks = slg_chunk_count(l->objective->dim * (l->count + 4) / 4);
+    pass p = {l, pairs, x, NULL, NULL, chunks, slg_min(chunks, l->objective->threads), newest};
     slg_parallel(l->objective->threads, p.parts, project_part, &p);
     for (size_t i = 0; i < l->memory; i++) {
         out[i] = 0;
@@ -91,30 +109,7 @@ static void combine(const lbfgs *l, const double *x, const char *pairs, const do
                     double *out)
 {
     slg_sum_chunks(l->objective->threads, l->objective->dim, 1 + l->count / 4, combine_chunk,
-                   &(pass){l, pairs, x, weights, out, 0, 0});
-}
-
-typedef struct recording {
-    const lbfgs *l;
-    const slg_search *search;
-} recording;
-
-/* Stores the newest pair, and returns s' g at the point that the step left. */
-static double record_chunk(const void *context, slg_range range)
-{
-    const recording *r = context;
-    const lbfgs *l = r->l;
-    const slg_search *search = r->search;
-    double sg = 0;
-    for (size_t at = range.begin; at < range.end; at += PIECE) {
-        const size_t n = slg_min(PIECE, range.end - at),
-                     place = slot(l, l->count - 1) * l->stride + at * l->element;
-        l->kernels->blend(n, 1, search->theta + at, -1, search->last_theta + at, l->S + place);
-        l->kernels->blend(n, 1, search->gradient + at, -1, search->last_gradient + at,
-                          l->Y + place);
-        sg += l->kernels->dot(n, l->S + place, search->last_gradient + at);
-    }
-    return sg;
+                   &(pass){l, pairs, x, weights, out, 0, 0, NULL});
 }
 
 static double newest_y_chunk(const void *context, slg_range range)
@@ -128,12 +123,12 @@ static double newest_y_chunk(const void *context, slg_range range)
 
 /* ---- The method ---- */
 
-/* As many pairs as can be read in about half the time of a pass over the data. */
+/* As many pairs as cost a small share of a pass over the data. */
 static size_t default_memory(const slg_objective *objective)
 {
-    const double affordable = slg_pass_cost(objective) / (200 * (double)objective->dim + 1);
-    return (size_t)(objective->dim < 20000 ? 30
-                                           : fmax(objective->q > 1 ? 3 : 4, fmin(30, affordable)));
+    const double affordable = slg_pass_cost(objective) / (600 * (double)objective->dim + 1);
+    const double fewest = objective->q > 1 ? 3 : 4;
+    return (size_t)(objective->dim < 20000 ? 30 : fmax(fewest, fmin(30, affordable)));
 }
 
 static slg_status create(slg_search *search, void **state, slg_error *err)
@@ -172,11 +167,8 @@ static double complete_newest_pair(lbfgs *l)
     return l->R[newest * l->memory + newest];
 }
 
-static void learn(lbfgs *l, const slg_guide *guide, const double *gradient)
+static void learn(lbfgs *l, const slg_guide *guide)
 {
-    slg_swap(&l->Sg, &l->last_Sg);
-    project(l, l->S, gradient, l->Sg);
-    if (!l->pending) return;
     const double sy = complete_newest_pair(l);
     if (!(sy > 0)) {
         l->count--;
@@ -189,8 +181,8 @@ static void learn(lbfgs *l, const slg_guide *guide, const double *gradient)
     }
 }
 
-/* The quasi-Newton direction, divided by gamma. */
-static void two_loops(lbfgs *l, slg_search *search)
+/* The quasi-Newton direction, divided by gamma. Returns its product with the gradient. */
+static double two_loops(lbfgs *l, slg_search *search)
 {
     const size_t m = l->memory;
     for (size_t i = l->count; i-- > 0;) { /* a holds minus the formula's */
@@ -200,14 +192,17 @@ static void two_loops(lbfgs *l, slg_search *search)
         l->a[slot(l, i)] = -sum / l->R[slot(l, i) * (m + 1)];
     }
     combine(l, search->gradient, l->Y, l->a, search->last_gradient);
-    (void)slg_preconditioner_apply(&search->guide.M, search->last_gradient, search->direction);
-    project(l, l->Y, search->direction, l->Yr);
+    double rise =
+        slg_preconditioner_apply(&search->guide.M, search->last_gradient, search->direction);
+    project(l, NULL, l->Y, search->direction, l->Yr);
     for (size_t i = 0; i < l->count; i++) {
         double sum = l->Yr[slot(l, i)];
         for (size_t j = 0; j < i; j++) sum += l->R[slot(l, j) * m + slot(l, i)] * l->c[slot(l, j)];
         l->c[slot(l, i)] = -l->a[slot(l, i)] / l->gamma - sum / l->R[slot(l, i) * (m + 1)];
+        rise += l->c[slot(l, i)] * l->Sg[slot(l, i)] - l->a[slot(l, i)] * l->Yr[slot(l, i)];
     }
     combine(l, search->direction, l->S, l->c, search->direction);
+    return rise;
 }
 
 static slg_status step(slg_search *search, void *state, slg_error *err)
@@ -217,27 +212,32 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
     const double fall = fabs(guide->M.built_f - search->f) / search->f;
     const slg_level level = guide->M.level;
     if (search->iteration == 0) l->count = 0, l->gamma = 1;
-    l->pending = l->count > 0 && l->last_passes == search->objective->passes;
-    if (l->count > 0 && !l->pending) l->count--; /* its end point has been evaluated anew */
     if (l->count > 0) {
         SLG_TRY(slg_guide_consult(guide, search, err));
-        learn(l, guide, search->gradient);
+        if (l->last_passes == search->objective->passes) {
+            learn(l, guide);
+        } else { /* the newest pair's end point has been evaluated anew */
+            l->count--;
+            project(l, NULL, l->S, search->gradient, l->Sg);
+        }
     }
     SLG_TRY(slg_guide_refresh(guide, search, err));
     if (guide->builds != l->last_builds) {
         /* What M gets wrong it will get wrong again, but it has caught up with any flattening. */
-        l->gamma = level == guide->M.level ? fmin(l->gamma, 1) : 1;
+        const bool alike = level == guide->M.level || guide->M.level == SLG_LEVEL_COMMON;
+        l->gamma = alike ? fmin(l->gamma, 1) : 1;
         /* Pairs can add nothing to a fresh Hessian, and mislead once the curvature has moved on. */
         if (guide->M.whole || (guide->M.level == SLG_LEVEL_BLOCKS && fall > 0.2))
             l->count = 0, l->gamma = 1;
     }
-    if (l->count > 0) two_loops(l, search);
+    const double rise = l->count > 0 ? two_loops(l, search) : guide->decrement;
+    const double *uphill = l->count > 0 ? search->direction : guide->z;
 
     double t = l->gamma;
     if (search->iteration == 0 && guide->M.level == SLG_LEVEL_NONE) t = 1 / sqrt(guide->decrement);
     l->last_builds = guide->builds;
     l->last_decrement = guide->decrement;
-    SLG_TRY(slg_line_search(search, l->count > 0 ? search->direction : guide->z, &t, err));
+    SLG_TRY(slg_line_search_given(search, uphill, rise, &t, err));
     if (search->outcome == SLG_STALLED) {
         if (l->count > 0) search->outcome = SLG_RUNNING; /* try again without the pairs */
         l->count = 0, l->gamma = 1;
@@ -246,9 +246,9 @@ static slg_status step(slg_search *search, void *state, slg_error *err)
 
     if (l->count == l->memory) l->oldest = slot(l, 1);
     else l->count++;
-    l->Sg[slot(l, l->count - 1)] =
-        slg_sum_chunks(search->objective->threads, search->objective->dim, 2, record_chunk,
-                       &(recording){l, search});
+    l->Sg[slot(l, l->count - 1)] = -t * rise;
+    slg_swap(&l->Sg, &l->last_Sg);
+    project(l, &(move){search, uphill, t}, l->S, search->gradient, l->Sg);
     l->last_passes = search->objective->passes;
     return SLG_OK;
 }

@@ -26,11 +26,18 @@ static double gradient_norm_chunk(const slg_search *search, slg_range terms)
         const double shift =
             j < design->cols && design->off_centre > 0 ? design->centre[j] * scale : 0;
         double most = 0;
-        for (size_t k = 0, at = j * q; k < q; k++, at++) {
-            double slope = shift != 0 ? g[at] + shift * g_intercept[k] : g[at];
-            if (!objective->penalty.smooth)
-                slope = slg_penalty_violation(&objective->penalty, j, at, search->theta[at], slope);
-            most = fabs(slope) > most ? fabs(slope) : most;
+        if (objective->penalty.smooth && shift == 0) {
+#pragma omp simd reduction(max : most)
+            for (size_t at = j * q; at < (j + 1) * q; at++)
+                most = fabs(g[at]) > most ? fabs(g[at]) : most;
+        } else {
+            for (size_t k = 0, at = j * q; k < q; k++, at++) {
+                double slope = shift != 0 ? g[at] + shift * g_intercept[k] : g[at];
+                if (!objective->penalty.smooth)
+                    slope =
+                        slg_penalty_violation(&objective->penalty, j, at, search->theta[at], slope);
+                most = fabs(slope) > most ? fabs(slope) : most;
+            }
         }
         if (most > largest * scale && scale > 0) largest = most / scale;
     }

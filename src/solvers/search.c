@@ -80,8 +80,15 @@ static bool falls(trial start, trial end, double noise)
 
 slg_status slg_line_search(slg_search *search, const double *uphill, double *t, slg_error *err)
 {
+    const double rise = slg_dot(search->objective, search->gradient, uphill);
+    return slg_line_search_given(search, uphill, rise, t, err);
+}
+
+slg_status slg_line_search_given(slg_search *search, const double *uphill, double rise, double *t,
+                                 slg_error *err)
+{
     slg_objective *objective = search->objective;
-    const trial start = {0, search->f, -slg_dot(objective, search->gradient, uphill)};
+    const trial start = {0, search->f, -rise};
     trial low = start, high = {INFINITY, 0, 0}, next = {*t, 0, 0};
     /* f cannot fall below 0, so a far longer step is no use. */
     if (start.slope < 0) next.t = fmin(next.t, -4 * start.f / start.slope);

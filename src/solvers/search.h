@@ -92,5 +92,8 @@ slg_status slg_guide_refresh(slg_guide *guide, const slg_search *search, slg_err
 /* For a smooth objective: moves to theta - t `uphill`, for a t that meets the Wolfe conditions,
  * trying *t first. If there is no progress to be had, it stays, and the outcome is SLG_STALLED. */
 slg_status slg_line_search(slg_search *search, const double *uphill, double *t, slg_error *err);
+/* The same, for a caller that knows `rise`, the gradient times `uphill`. */
+slg_status slg_line_search_given(slg_search *search, const double *uphill, double rise, double *t,
+                                 slg_error *err);
 
 #endif
