@@ -18,6 +18,7 @@ void *slg_take(slg_arena *arena, size_t count, size_t size);
 #define SLG_TAKE(arena, type, count) ((type *)slg_take(arena, count, sizeof(type)))
 /* The same, not zeroed: for what is written before it is read. */
 void *slg_take_blank(slg_arena *arena, size_t count, size_t size);
+#define SLG_BLANK(arena, type, count) ((type *)slg_take_blank(arena, count, sizeof(type)))
 
 void slg_explain_refusal(const slg_arena *arena, slg_error *err);
 

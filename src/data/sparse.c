@@ -24,8 +24,9 @@ static inline double value_at(slg_array vector, size_t i)
 static void take_lines(slg_sparse *X, size_t lines, slg_arena *arena)
 {
     X->lines = lines;
-    X->begin = SLG_TAKE(arena, size_t, lines + 1);
-    X->end = SLG_TAKE(arena, size_t, lines);
+    X->begin = SLG_BLANK(arena, size_t, lines + 1);
+    X->end = SLG_BLANK(arena, size_t, lines);
+    if (X->begin) X->begin[0] = 0;
 }
 
 static void take_entries(slg_sparse *X, slg_arena *arena)

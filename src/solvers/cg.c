@@ -5,7 +5,7 @@
 slg_status slg_cg_create(slg_cg *cg, slg_search *search, slg_error *err)
 {
     *cg = (slg_cg){.objective = search->objective};
-    cg->p = SLG_TAKE(&search->arena, double, search->objective->dim);
+    cg->p = SLG_BLANK(&search->arena, double, search->objective->dim);
     return slg_ranks_check(slg_objective_ranks(search->objective), &search->arena, err);
 }
 

@@ -40,7 +40,7 @@ slg_status slg_diagonal_reserve(slg_preconditioner *M, slg_error *err)
     if (M->inverse) return SLG_OK;
     M->mean =
         SLG_TAKE(&M->arena, double, objective->dim + SLG_MAX_CHUNKS * (objective->q + SLG_PAD));
-    M->inverse = SLG_TAKE(&M->arena, double, objective->dim);
+    M->inverse = SLG_BLANK(&M->arena, double, objective->dim);
     return slg_ranks_check(slg_objective_ranks(objective), &M->arena, err);
 }
 

@@ -34,10 +34,11 @@ slg_status slg_driver_create(slg_driver *driver, slg_objective *objective,
     *driver = (slg_driver){.search = {.objective = objective, .settings = *settings},
                            .started = slg_now()};
     slg_search *search = &driver->search;
-    double **vectors[] = {&search->theta,         &search->gradient,  &search->last_theta,
-                          &search->last_gradient, &search->direction, &search->guide.z};
+    search->theta = SLG_TAKE(&search->arena, double, objective->dim);
+    double **vectors[] = {&search->gradient, &search->last_theta, &search->last_gradient,
+                          &search->direction, &search->guide.z};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
-        *vectors[i] = SLG_TAKE(&search->arena, double, objective->dim);
+        *vectors[i] = SLG_BLANK(&search->arena, double, objective->dim);
     return slg_ranks_check(slg_objective_ranks(objective), &search->arena, err);
 }
 

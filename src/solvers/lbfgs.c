@@ -145,8 +145,8 @@ static slg_status create(slg_search *search, void **state, slg_error *err)
                .element = slg_real_size(precision),
                .kernels = slg_vector_kernels(slg_best_isa(), precision)};
     l.stride = slg_round_up(objective->dim, SLG_PAD) * l.element;
-    l.S = slg_take(arena, memory, l.stride);
-    l.Y = slg_take(arena, memory, l.stride);
+    l.S = slg_take_blank(arena, memory, l.stride);
+    l.Y = slg_take_blank(arena, memory, l.stride);
     l.R = SLG_TAKE(arena, double, memory *memory);
     l.partial = SLG_TAKE(arena, double, memory *SLG_MAX_CHUNKS);
     double **lists[] = {&l.Sg, &l.last_Sg, &l.Yr, &l.a, &l.c};
