@@ -138,7 +138,7 @@ static void the_hessian_matches_its_products_however_it_is_summed(void **state)
         request.uniform = variety % 3 == 0;
         assert_near(hessian_error(&g, &problem, request), 0, 15 / sqrt(request.sample));
         request = slg_hessian_request(&problem.objective, SLG_F64);
-        request.features = (const uint32_t[]){1, 2, 6};
+        request.features = (const uint32_t[]){1, 2, 4}; /* sparse data keeps five columns */
         request.feature_count = 3;
         assert_near(hessian_error(&g, &problem, request), 0, 1e-12);
         slg_problem_free(&problem);
