@@ -1,6 +1,7 @@
 /* The dense and sparse products and the vector kernels, against sums in long double. */
 #include "kernels/variants.h"
 
+#include "kernels/gather.h"
 #include "kernels/product.h"
 #include "kernels/sparse.h"
 #include "kernels/vector.h"
@@ -101,6 +102,52 @@ static void products_follow_a_list_of_rows(void **state)
         }
 }
 
+/* The packed values as a tile of float32, checked against the X that they were rounded from. */
+static slg_tile unpacked(variant v, generator *g, const slg_packed *p, const slg_tile *X)
+{
+    float *whole = random_reals(v, g, X->rows * X->cols, 0);
+    for (size_t i = 0; i < X->rows; i++)
+        for (size_t j = 0; j < X->cols; j++) {
+            const double exact = fmax(fmin((double)element(v, X, i, j) / p->step[j], 32767), -32767);
+            assert_near(whole[i * X->cols + j] = p->values[i * p->stride + j], exact, 0.51);
+        }
+    return (slg_tile){whole, X->rows, X->cols, X->cols, .by_column = false};
+}
+
+static void check_packed(variant v, generator *g, const slg_tile *X, size_t lines, bool gradient)
+{
+    const size_t stride = slg_round_up(X->cols, SLG_PAD);
+    const slg_packed p = {calloc(X->rows * stride, sizeof(int16_t)), X->cols, stride,
+                          calloc(stride, sizeof(float))};
+    for (size_t j = 0; j < X->cols; j++) p.step[j] = (j % 2 ? 1.0F : 0.5F) / 32767; /* some clip */
+    slg_gather_kernels(v.isa, v.type)->pack(X, &p, 0);
+    const slg_tile whole = unpacked(v, g, &p, X);
+
+    const size_t width = gradient ? X->cols : X->rows, depth = gradient ? X->rows : X->cols;
+    const slg_panel in = random_panel(v, g, lines, depth, 1.0 / 32767);
+    generator same = *g;
+    const slg_panel before = random_panel(v, &same, lines, width, 1),
+                    after = random_panel(v, g, lines, width, 1);
+    const slg_product_table *table = slg_packed_kernels(v.isa, v.type);
+    const slg_tile tile = {p.values, X->rows, X->cols, stride, .by_column = false};
+    (gradient ? table->gradient : table->scores)(&tile, in, after);
+    assert_product(v, &whole, gradient, in, before, after);
+    free(in.values), free(before.values), free(after.values);
+    free((void *)whole.values), free(p.values), free(p.step);
+}
+
+static void a_16_bit_copy_is_rounded_and_multiplies_like_its_values(void **state)
+{
+    generator g = {4, 0};
+    FOR_EACH_VARIANT (v)
+        for (size_t shape = 0; v.type == SLG_F32 && shape < SLG_PAD * COUNT(COLS); shape++) {
+            const slg_tile X =
+                random_tile(v, &g, 1 + shape % SLG_PAD, COLS[shape / SLG_PAD], shape % 3 == 0);
+            for (size_t i = 0; i < 10; i++) check_packed(v, &g, &X, 1 + i / 2, i % 2);
+            free((void *)X.values);
+        }
+}
+
 enum { SPARSE_HEIGHT = 37, SPARSE_WIDTH = 11 };
 
 static void check_sparse(variant v, generator *g, const slg_sparse *X, double dense[][SPARSE_WIDTH],
@@ -180,6 +227,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_products_match_at_awkward_sizes),
         cmocka_unit_test(products_follow_a_list_of_rows),
+        cmocka_unit_test(a_16_bit_copy_is_rounded_and_multiplies_like_its_values),
         cmocka_unit_test(sparse_products_match_the_dense_sums),
         cmocka_unit_test(vector_kernels_match_at_every_length),
     };

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static void solve(size_t n, bool singular, int threads, slg_arena *arena, double *x)
+static slg_cholesky *solve(size_t n, bool singular, int threads, slg_arena *arena, double *x)
 {
     slg_cholesky *c = slg_cholesky_take(arena, 1, n);
     for (size_t i = 0; i < n; i++)
@@ -19,6 +19,7 @@ static void solve(size_t n, bool singular, int threads, slg_arena *arena, double
     assert_int_equal(c->blurred, singular);
     for (size_t i = 0; i < n; i++) x[i] = (double)(i * i);
     slg_cholesky_solve(c, x, 1);
+    return c;
 }
 
 static void solutions_are_right_and_the_same_on_any_threads_at_every_band_count(void **state)
@@ -46,10 +47,24 @@ static void a_matrix_that_rounding_made_indefinite_is_factored_and_marked(void *
     slg_arena_free(&arena);
 }
 
+static void undoing_a_factor_gives_the_matrix_back(void **state)
+{
+    for (size_t n = 1; n < 400; n = 3 * n + 2) {
+        slg_arena arena = {0};
+        double x[400];
+        slg_cholesky *c = solve(n, false, 2, &arena, x);
+        slg_cholesky_undo(c);
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = i; j < n; j++) assert_near(c->matrix[i * n + j], (double)i + 1, 1e-9);
+        slg_arena_free(&arena);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(solutions_are_right_and_the_same_on_any_threads_at_every_band_count),
+        cmocka_unit_test(undoing_a_factor_gives_the_matrix_back),
         cmocka_unit_test(a_matrix_that_rounding_made_indefinite_is_factored_and_marked)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
