@@ -128,15 +128,35 @@ static void factor_block(void *context, size_t k, int worker)
     const slg_preconditioner *M = context;
     if (!is_own_block(M, k)) return;
     slg_cholesky *block = &M->factors[k];
-    const size_t n = block->order;
-    /* A rare column that the sample missed has at most about the curvature of one sampled row. */
-    double least = 0;
-    for (size_t j = 0; !M->whole && M->objective->design->plan.scale && j < n; j++)
-        least += block->matrix[j * n + j] / ((double)n * M->sample);
-    for (size_t j = 0; j < n; j++)
-        block->matrix[j * n + j] =
-            fmax(block->matrix[j * n + j], least) + M->objective->penalty.l2[j];
+    for (size_t j = 0; j < block->order; j++)
+        block->matrix[j * (block->order + 1)] += M->objective->penalty.l2[j];
     slg_cholesky_factor(block, M->precision, M->objective->threads);
+}
+
+/* A rare column that the sample missed has at most about the curvature of one sampled row. But
+ * beside an outlier a column's other values are tiny, and such a floor would hide how far there is
+ * to go. So where the floor would matter, the true diagonal is measured and caps it. */
+static slg_status floor_diagonals(slg_preconditioner *M, size_t count, slg_error *err)
+{
+    slg_objective *objective = M->objective;
+    const size_t n = objective->terms;
+    bool measured = false;
+    for (size_t k = 0; k < count; k++) {
+        double *G = M->factors[k].matrix, least = 0;
+        for (size_t j = 0; j < n; j++) least += G[j * (n + 1)] / ((double)n * M->sample);
+        for (size_t j = 0; j < n; j++) {
+            double *sampled = &G[j * (n + 1)];
+            if (least <= 3 * (*sampled + objective->penalty.l2[j])) continue;
+            if (slg_design_mean_square(objective->design, j) == 0) continue;
+            if (!measured) {
+                SLG_TRY(slg_diagonal_reserve(M, err));
+                SLG_TRY(slg_objective_moments(objective, NULL, M->inverse, err));
+                measured = true;
+            }
+            *sampled = fmax(*sampled, fmin(least, M->inverse[j * objective->q + k]));
+        }
+    }
+    return SLG_OK;
 }
 
 /* The loss is flat along each term's sum over the classes, and the search never goes that way. So
@@ -180,6 +200,8 @@ static slg_status build_factors(slg_preconditioner *M, double f, slg_error *err)
     } else {
         SLG_TRY(take_factors(M, objective->q, objective->terms, err));
         SLG_TRY(slg_gram_compute(objective, &request, M->factors->matrix, err));
+        if (objective->design->plan.scale && slg_gram_samples(objective, &request))
+            SLG_TRY(floor_diagonals(M, request.count, err));
         const double flops = (double)request.count * slg_factor_cost((double)objective->terms);
         slg_parallel(slg_threads_for(objective->threads, flops / 4), request.count, factor_block,
                      M);

@@ -13,7 +13,7 @@ import scipy.linalg
 import scipy.sparse as sp
 from scipy.special import log_softmax
 
-from softlogit import LogisticRegression
+from softlogit import LogisticRegression, path
 
 
 def hostile_problem(rng):
@@ -136,6 +136,58 @@ def test_a_class_that_a_huge_value_sets_apart_leaves_the_optimum_of_the_others(f
         model = LogisticRegression().fit(form(X), y)
         assert model.converged_
         np.testing.assert_allclose(model.coef_[:3], others.coef_, atol=1e-5)
+
+
+def labels_for(X, classes, rng):
+    scores = X @ rng.normal(size=(X.shape[1], classes))
+    scores = (scores - scores.mean(axis=0)) * 3 / scores.std(axis=0)
+    return (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_16_bit_copy_that_an_outlier_makes_coarse_only_steers(order):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(16_000, 280))
+    y = labels_for(X, 2, rng)
+    X[0, :5] = 1e6  # the other values of these columns round to 0
+    model = LogisticRegression().fit(X.copy(order), y)
+    assert model.converged_
+    assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_passes_in_bands_of_columns_reach_the_optimum(order):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(70, 9001)) + rng.normal(size=9001)
+    y = labels_for(X, 3, rng)
+    model = LogisticRegression(C=0.01, solver="lbfgs", threads=3).fit(X.copy(order), y)
+    assert model.converged_
+    assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_block_for_common_columns_saves_passes_on_fields_of_indicators(classes):
+    rng = np.random.default_rng(2)
+    rows, levels = 60_000, np.array([3, 4, 5, 8, 12, 20, 20, 3000, 9000])
+    codes = (levels * rng.random((rows, len(levels))) ** 2).astype(int) + levels.cumsum() - levels
+    X = sp.csr_array((np.ones(codes.size), codes.ravel(), np.arange(rows + 1) * len(levels)))
+    y = labels_for(X, classes, rng)
+    plain = LogisticRegression(solver="lbfgs", preconditioner="diagonal", tol=1e-7).fit(X, y)
+    model = LogisticRegression(tol=1e-7).fit(X, y)
+    assert model.converged_
+    assert model.objective_ == pytest.approx(plain.objective_, rel=1e-7)
+    assert model.history_["passes"][-1] < 0.8 * plain.history_["passes"][-1]
+
+
+def test_class_blocks_that_are_kept_along_a_path_leave_each_point_within_tol():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(6000, 20)) @ rng.normal(size=(20, 150)) + rng.normal(size=(6000, 150))
+    y, Cs = labels_for(X, 5, rng), np.geomspace(1e-4, 10, 8)
+    found = path(X, y, Cs=Cs)
+    for at in (3, 7):
+        model = LogisticRegression(C=Cs[at])
+        model.coef_, model.intercept_ = found.coef[at], found.intercept[at]
+        assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
 
 
 if __name__ == "__main__":
