@@ -11,6 +11,7 @@
 
 #include "core/numbers.h"
 #include "solvers/cg.h"
+#include "solvers/outliers.h"
 #include "solvers/vectors.h"
 
 enum { WINDOW = 32 };
@@ -245,7 +246,12 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
 {
     slg_gap *gap = search->gap;
     slg_guide *guide = gap->guide;
-    if (!exact && (!slg_preconditioner_may_judge(&guide->M) || is_discredited(&guide->M, seen)))
+    bool outliers = false;
+    if (!exact) SLG_TRY(slg_outliers_dominate(search->objective, &outliers, err));
+    exact = exact ||
+            (outliers && guide->M.level >= SLG_LEVEL_BLOCKS && guide->M.top == SLG_LEVEL_EXACT);
+    if (!exact && (!slg_preconditioner_may_judge(&guide->M) || is_discredited(&guide->M, seen) ||
+                   (outliers && !slg_preconditioner_is_fresh(&guide->M))))
         SLG_TRY(rebuild(search, guide->M.level, err));
     newton_step step;
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));

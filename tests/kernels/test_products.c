@@ -108,7 +108,8 @@ static slg_tile unpacked(variant v, generator *g, const slg_packed *p, const slg
     float *whole = random_reals(v, g, X->rows * X->cols, 0);
     for (size_t i = 0; i < X->rows; i++)
         for (size_t j = 0; j < X->cols; j++) {
-            const double exact = fmax(fmin((double)element(v, X, i, j) / p->step[j], 32767), -32767);
+            const double exact =
+                fmax(fmin((double)element(v, X, i, j) / p->step[j], 32767), -32767);
             assert_near(whole[i * X->cols + j] = p->values[i * p->stride + j], exact, 0.51);
         }
     return (slg_tile){whole, X->rows, X->cols, X->cols, .by_column = false};

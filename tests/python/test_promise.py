@@ -155,6 +155,35 @@ def test_a_16_bit_copy_that_an_outlier_makes_coarse_only_steers(order):
     assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
 
 
+def problem_with_outliers(rng):
+    classes = rng.choice([2, 2, 3, 5])
+    cols = int(rng.choice([30, 120, 280, 600]) // (1 if classes == 2 else classes / 2))
+    rows = int(rng.choice([1500, 6000, 16_000, 40_000 if cols < 130 else 3000]))
+    X = rng.normal(size=(rows, cols))
+    X += rng.normal(size=(rows, 3)) @ rng.normal(size=(3, cols)) * rng.choice([0, 1])
+    if thin := rng.random() < 0.25:
+        X *= rng.random(X.shape) < 0.1
+    y, kind, huge = labels_for(X, classes, rng), rng.integers(4), 10 ** rng.uniform(3, 9)
+    if kind == 0:
+        X[rng.integers(rows), : rng.integers(1, 8)] = huge
+    elif kind == 1:
+        X[rng.integers(rows, size=5), rng.integers(cols, size=5)] = huge
+    elif kind == 2:
+        X[rng.integers(rows)] *= huge
+    else:
+        X[rng.random(rows) < 0.01, 0] = -huge
+    return X, y, thin
+
+
+@pytest.mark.parametrize("seed", [33, 57, 158, 166, 175, 248])
+def test_the_curvature_of_an_outlier_does_not_end_the_fit_early(seed):
+    rng = np.random.default_rng(seed)
+    X, y, thin = problem_with_outliers(rng)
+    model = LogisticRegression(C=10 ** rng.uniform(-2, 4), threads=1)
+    assert model.fit(sp.csr_array(X) if thin else X, y).converged_
+    assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
+
+
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_passes_in_bands_of_columns_reach_the_optimum(order):
     rng = np.random.default_rng(1)

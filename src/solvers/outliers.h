@@ -1,0 +1,12 @@
+/* A row with huge values can have far more curvature than all the others together. That curvature
+ * comes and goes with the row's probability, and ties classes together, so no margin makes up for a
+ * preconditioner that is old or that takes the classes one at a time. */
+#ifndef SLG_SOLVERS_OUTLIERS_H
+#define SLG_SOLVERS_OUTLIERS_H
+
+#include "objective/objective.h"
+
+/* Whether there may be such a row, given the present penalty. It reads only a few rows. */
+slg_status slg_outliers_dominate(const slg_objective *objective, bool *found, slg_error *err);
+
+#endif
