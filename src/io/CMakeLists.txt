@@ -34,6 +34,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
                        -mprefer-vector-width=512)
 endif()
 
+set_property(GLOBAL PROPERTY SLG_IO_OBJECTS ${objects}) # for the fuzz targets
 slg_add_library(softlogit_io OBJECTS ${objects} USES softlogit
   PRIVATE ${SLG_JANSSON_LIBRARY} ${SLG_UTF8PROC_LIBRARY} ${ZLIB_LIBRARIES} ${SLG_CORE_LIBRARIES})
 

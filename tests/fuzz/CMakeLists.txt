@@ -7,7 +7,9 @@ if(SLG_BUILD_FUZZERS)
   set(src ${PROJECT_SOURCE_DIR}/src)
   file(GLOB core ${src}/core/*.c ${src}/data/data.c ${src}/kernels/isa.c ${src}/model/info.c
        ${src}/model/model.c ${src}/model/option*.c)
-  add_library(slg_fuzz_subject STATIC ${core} $<TARGET_OBJECTS:slg_io_objects>)
+  get_property(objects GLOBAL PROPERTY SLG_IO_OBJECTS)
+  list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+  add_library(slg_fuzz_subject STATIC ${core} ${objects})
   set_target_properties(slg_fuzz_subject PROPERTIES LINKER_LANGUAGE C)
   target_link_libraries(slg_fuzz_subject PRIVATE slg_internal ${SLG_JANSSON_LIBRARY}
                         ${SLG_UTF8PROC_LIBRARY} z ${SLG_CORE_LIBRARIES})
