@@ -112,6 +112,14 @@ void *slg_take_blank(slg_arena *arena, size_t count, size_t size)
     return take(arena, count, size, false);
 }
 
+void *slg_take_if_spare(slg_arena *arena, size_t count, size_t size)
+{
+    const double refused = arena->refused_bytes;
+    void *start = slg_take_blank(arena, count, size);
+    arena->refused_bytes = refused;
+    return start;
+}
+
 void slg_explain_refusal(const slg_arena *arena, slg_error *err)
 {
     const double needed = (double)held_bytes + arena->refused_bytes;

@@ -19,6 +19,8 @@ void *slg_take(slg_arena *arena, size_t count, size_t size);
 /* The same, not zeroed: for what is written before it is read. */
 void *slg_take_blank(slg_arena *arena, size_t count, size_t size);
 #define SLG_BLANK(arena, type, count) ((type *)slg_take_blank(arena, count, sizeof(type)))
+/* The same, for what can be done without: a refusal is no failure. */
+void *slg_take_if_spare(slg_arena *arena, size_t count, size_t size);
 
 void slg_explain_refusal(const slg_arena *arena, slg_error *err);
 

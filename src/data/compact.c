@@ -1,6 +1,7 @@
-/* Fewer columns for sparse data. Empty ones go. Under an L2 penalty, the columns that occur in one
- * row and no other have coefficients in proportion to their values there, so one column that holds
- * the norm of those values stands for them all. Under L1, those too light to enter go as well.
+/* Fewer columns for sparse data. Empty ones go, unless few. Under an L2 penalty, the columns that
+ * occur in one row and no other have coefficients in proportion to their values there, so one
+ * column that holds the norm of those values stands for them all. Under L1, those too light to
+ * enter go as well.
  *
  * Where there is folding and many columns, the rest are numbered in the order of their first use.
  * That packs the common ones into few cache lines, and keeps the rare ones near their rows. */

@@ -59,8 +59,8 @@ void slg_design_release(slg_design *design);
 /* Makes by_column of sparse data, unless that is done. It may fail on this rank alone. */
 slg_status slg_design_transpose(slg_design *design, slg_error *err);
 
-/* For dense, scaled data: makes row_sizes, which grow with mean_j x~_ij^2, and if asked `packed`,
- * unless that is done. */
+/* For dense, scaled data: makes row_sizes, which grow with mean_j x~_ij^2, and `packed` if that is
+ * asked for and there is room; unless that is done. */
 slg_status slg_design_digest(slg_design *design, bool pack, slg_error *err);
 
 static inline size_t slg_design_source_count(const slg_design *design)

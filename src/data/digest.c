@@ -45,13 +45,12 @@ slg_status slg_design_digest(slg_design *design, bool pack, slg_error *err)
     j.ones = SLG_TAKE(arena, float, padded);
     j.tiles = SLG_TAKE(arena, float, j.parts *slg_tile_room(j.tile_rows, n));
     j.sizes = SLG_TAKE(arena, float, slg_round_up(design->rows, SLG_PAD));
-    if (pack)
-        j.packed = (slg_packed){slg_take_blank(arena, design->rows * padded, sizeof(int16_t)), n,
-                                padded, SLG_TAKE(arena, float, padded)};
+    j.packed = (slg_packed){NULL, n, padded, SLG_TAKE(arena, float, padded)};
     SLG_TRY(slg_ranks_check(&design->plan.ranks, arena, err));
+    if (pack) j.packed.values = slg_take_if_spare(arena, design->rows * padded, sizeof(int16_t));
     for (size_t column = 0; column < n; column++) {
         j.ones[column] = 1;
-        if (pack) j.packed.step[column] = (float)(fmax(design->extent[column], 1e-9) / INT16_MAX);
+        j.packed.step[column] = (float)(fmax(design->extent[column], 1e-9) / INT16_MAX);
     }
     slg_parallel((int)j.parts, j.parts, digest_part, &j);
     design->row_sizes = j.sizes;

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { COST_OF_AN_ENTRY = 50 }; /* in flops */
-enum { ENTRIES_AHEAD = 16 };
+enum { ENTRIES_AHEAD = 16 };    /* prefetches read indices this far on, between lines too */
 
 static inline int64_t integer_at(slg_array vector, size_t i)
 {
@@ -137,6 +137,8 @@ static void copy_part(void *context, size_t part, int worker)
             count += x != 0;
         }
         c->X->end[i] = c->X->begin[i] + (sorted ? count : sort_and_merge(index, value, count));
+        for (size_t e = c->X->end[i]; e < c->X->begin[i + 1]; e++)
+            c->X->index[e] = 0; /* see ENTRIES_AHEAD */
     }
 }
 

@@ -202,7 +202,7 @@ slg_status slg_source_share(slg_source *source, slg_error *err)
                   end = share_start(source, rank + 1);
     if (begin < 0 || end < 0 || lseek(source->fd, begin, SEEK_SET) < 0)
         return slg_fail(err, SLG_EIO, "cannot read %s: %m", source->name);
-    source->position = begin;
+    source->first = source->position = begin;
     source->size = end;
     source->ahead.size = 0;
     source->ended = false;

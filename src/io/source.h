@@ -15,6 +15,7 @@ typedef struct slg_source {
     const slg_reader *reader;
     int fd;
     int64_t position, size; /* in the file as it is stored; the size is 0 for a pipe */
+    int64_t first;          /* where this rank's share begins */
     bool gzip, inside_member, converting;
     bool carriage_returns; /* they end the lines, and are read as newlines */
     bool ended;            /* nothing is left but `ahead` */

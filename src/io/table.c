@@ -186,9 +186,10 @@ static void expect_growth(slg_table *table, double factor)
 static slg_status fill_all(slg_table *table, slg_error *err)
 {
     for (bool first = true; !table->ended; first = false) {
-        const double loaded = (double)table->source.position;
+        const double loaded = (double)(table->source.position - table->source.first);
         SLG_TRY(fill(table, SIZE_MAX, err));
-        if (first) expect_growth(table, (double)table->source.size / loaded);
+        if (first)
+            expect_growth(table, (double)(table->source.size - table->source.first) / loaded);
     }
     slg_pieces_free(&table->pieces);
     return SLG_OK;

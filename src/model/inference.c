@@ -240,7 +240,7 @@ static void subtract_reference(const slg_inference *fit, double *full)
 slg_status slg_find_estimable(slg_inference *fit, slg_error *err)
 {
     subtract_reference(fit, fit->search->theta);
-    subtract_reference(fit, fit->search->direction);
+    if (fit->search->outcome == SLG_SEPARATION) subtract_reference(fit, fit->search->direction);
     SLG_TRY(slg_inference_look(fit, err));
     if (fit->lost > 0 || fit->weak) {
         SLG_TRY(slg_find_aliased(fit, err));

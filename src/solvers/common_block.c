@@ -64,9 +64,14 @@ static size_t choose_columns(const slg_design *design, size_t most, double *scra
         count += scratch[count] > rare;
     }
     const double least = count > most ? slg_select_largest(scratch, count, most - 1) : rare;
+    size_t ties = most; /* that there is room for */
+    for (size_t c = 0; c < count; c++) ties -= scratch[c] > least;
     count = 0;
-    for (size_t j = 0; j < design->cols && count < most; j++)
-        if (fullness(design, j) >= least) features[count++] = (uint32_t)j;
+    for (size_t j = 0; j < design->cols; j++) {
+        const bool tied = fullness(design, j) == least && ties > 0;
+        ties -= tied;
+        if (tied || fullness(design, j) > least) features[count++] = (uint32_t)j;
+    }
     return count;
 }
 

@@ -64,6 +64,37 @@ slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err)
     return SLG_OK;
 }
 
+static void add_curvature(void *context, size_t k, int worker)
+{
+    (void)worker;
+    enum { BATCH = 256 };
+    const application *a = context;
+    const slg_objective *objective = a->M->objective;
+    double d[BATCH], total = 0;
+    for (slg_range todo = {0, objective->sweep.visited}; todo.begin < todo.end;) {
+        const slg_range rows = slg_sweep_next(&objective->sweep, &todo, BATCH);
+        slg_weigh_classes(objective, k, rows, d);
+#pragma omp simd reduction(+ : total)
+        for (size_t i = 0; i < rows.end - rows.begin; i++) total += d[i];
+    }
+    a->sums[k] = total / objective->sweep.all_visited;
+}
+
+slg_status slg_diagonal_recentre(slg_preconditioner *M, slg_error *err)
+{
+    const slg_objective *objective = M->objective;
+    if (!objective->intercept) return SLG_OK;
+    const size_t q = objective->q;
+    application a = {.M = M, .sums = M->mean + objective->dim};
+    slg_parallel(slg_threads_for(objective->threads, 20 * (double)(objective->design->rows * q)), q,
+                 add_curvature, &a);
+    SLG_TRY(slg_ranks_sum(slg_objective_ranks(objective), a.sums, q, err));
+    for (size_t k = 0; k < q; k++)
+        if (a.sums[k] * M->inverse[objective->design->cols * q + k] < 0.25)
+            return slg_diagonal_centre(M, err);
+    return SLG_OK;
+}
+
 slg_status slg_diagonal_build(slg_preconditioner *M, const double *gradient, slg_error *err)
 {
     slg_objective *objective = M->objective;

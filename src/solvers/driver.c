@@ -178,8 +178,9 @@ static slg_status move_to_packed(slg_search *search, double estimate, slg_error 
         !slg_packing_pays(objective))
         return SLG_OK;
     search->was_packed = true;
-    objective->precision = SLG_F32;
-    return slg_design_digest(objective->design, true, err);
+    SLG_TRY(slg_design_digest(objective->design, true, err));
+    if (objective->design->packed.values) objective->precision = SLG_F32;
+    return SLG_OK;
 }
 
 /* After a stall, turns to something stronger if there is anything. */

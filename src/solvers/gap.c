@@ -6,7 +6,8 @@
  *
  * and an optimum exists. Where the Hessian is affordable this is the test. Elsewhere conjugate
  * gradients on the full data approach g' H^-1 g, and what they leave is bounded through M, with a
- * margin for how far M has been seen, or could be, to overstate the curvature. */
+ * margin for how far M has been seen, or could be, to overstate the curvature. Under an L2 penalty
+ * on every feature, the penalty's own curvature gives a bound too, which needs no product. */
 #include "solvers/gap.h"
 
 #include "core/numbers.h"
@@ -231,7 +232,7 @@ static bool is_discredited(const slg_preconditioner *M, double seen)
 }
 
 /* A row that a huge value has set apart keeps Newton's reach near 1 for as long as doubles can
- * tell. The penalty's bound does not depend on the reach. */
+ * tell. The penalty's bound does not depend on the features' reach. */
 static slg_status confirm_by_penalty(slg_search *search, double allowed, slg_verdict *verdict,
                                      slg_error *err)
 {
@@ -246,13 +247,14 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
 {
     slg_gap *gap = search->gap;
     slg_guide *guide = gap->guide;
+    slg_preconditioner *M = &guide->M;
     bool outliers = false;
-    if (!exact) SLG_TRY(slg_outliers_dominate(search->objective, &outliers, err));
-    exact = exact ||
-            (outliers && guide->M.level >= SLG_LEVEL_BLOCKS && guide->M.top == SLG_LEVEL_EXACT);
-    if (!exact && (!slg_preconditioner_may_judge(&guide->M) || is_discredited(&guide->M, seen) ||
-                   (outliers && !slg_preconditioner_is_fresh(&guide->M))))
-        SLG_TRY(rebuild(search, guide->M.level, err));
+    if (!exact) SLG_TRY(slg_outliers_dominate(search->objective, search->theta, &outliers, err));
+    exact = exact || (outliers && M->level >= SLG_LEVEL_BLOCKS && M->top == SLG_LEVEL_EXACT);
+    if (outliers) slg_preconditioner_part_blocks(M);
+    if (!exact && (!slg_preconditioner_may_judge(M) || is_discredited(M, seen) ||
+                   (outliers && !slg_preconditioner_is_fresh(M))))
+        SLG_TRY(rebuild(search, M->level, err));
     newton_step step;
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));
     else SLG_TRY(by_conjugate_gradients(search, allowed, seen, last, &step, err));
@@ -270,15 +272,19 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
     return SLG_OK;
 }
 
-/* The penalty makes f strongly convex, so its bound holds whatever the reach, and products would
- * lower it no faster than iterations do. */
-static slg_status judge_by_penalty(const slg_search *search, double bound, double allowed,
-                                   slg_verdict *verdict)
+/* The penalty makes f strongly convex in the features, so its bound holds whatever their reach, and
+ * products would lower it no faster than iterations do. */
+static slg_status judge_by_penalty(slg_search *search, double bound, double allowed,
+                                   slg_verdict *verdict, slg_error *err)
 {
+    slg_preconditioner *M = &search->guide.M;
     if (bound > allowed) return SLG_OK;
-    if (search->objective->precision == SLG_F32) verdict->estimate = 0;
-    else if (slg_diagonal_bound(&search->guide.M, search->gradient, DRIFT) <= allowed)
-        verdict->outcome = SLG_CONVERGED;
+    if (search->objective->precision == SLG_F32) {
+        verdict->estimate = 0;
+        return SLG_OK;
+    }
+    SLG_TRY(slg_diagonal_recentre(M, err));
+    if (slg_diagonal_bound(M, search->gradient, DRIFT) <= allowed) verdict->outcome = SLG_CONVERGED;
     return SLG_OK;
 }
 
@@ -310,7 +316,7 @@ static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_ve
     }
     if (!exact && shared && !last && guide->M.level < SLG_LEVEL_BLOCKS &&
         bound < DIAGONAL_MARGIN * guide->decrement)
-        return judge_by_penalty(search, bound, allowed, verdict);
+        return judge_by_penalty(search, bound, allowed, verdict, err);
     /* A product gains about as much as an iteration; for a weaker solver, many do. */
     if (!exact) bound = shared ? bound / 1.5 : seen * guide->decrement;
     if (!last && (bound > near || guide->decrement > gap->retry_below)) return SLG_OK;

@@ -242,6 +242,13 @@ slg_status slg_held_matrix_will_do(slg_held_matrix *matrix, const slg_gram *plan
     return SLG_OK;
 }
 
+void slg_held_matrix_demand_exact(slg_held_matrix *matrix)
+{
+    matrix->effort = INFINITY;
+    matrix->needs_double = true;
+    matrix->request.count = 0;
+}
+
 bool slg_held_matrix_sharpen(slg_held_matrix *matrix, bool failed)
 {
     if (matrix->request.count == 0) return false;

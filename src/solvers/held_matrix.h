@@ -50,6 +50,8 @@ bool slg_held_matrix_is_exact(const slg_held_matrix *matrix);
 bool slg_held_matrix_can_vouch(const slg_held_matrix *matrix);
 /* With a floor: the largest factor, at least 1, by which any of its rows has lost curvature. */
 slg_status slg_held_matrix_fading(const slg_held_matrix *matrix, double *fading, slg_error *err);
+/* Drops it, and makes all later ones of all the rows and in double. */
+void slg_held_matrix_demand_exact(slg_held_matrix *matrix);
 /* Drops it, and makes the next a truer one. False if it was as true as can be. */
 bool slg_held_matrix_sharpen(slg_held_matrix *matrix, bool failed);
 

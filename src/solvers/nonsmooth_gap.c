@@ -12,6 +12,7 @@
  * the same dual point, of reach rho, gives f - f* <= k (1 + rho) G, provided that no coefficient
  * outside the working set would escape. */
 #include "solvers/gap.h"
+#include "solvers/outliers.h"
 #include "solvers/quadratic.h"
 
 #include <string.h>
@@ -46,12 +47,25 @@ static slg_status follow(slg_search *search, const slg_working_set *step, double
     return SLG_OK;
 }
 
+/* An old matrix understates the reach of a row by as much as that row's curvature has faded. */
+static slg_status allow_for_outliers(slg_quadratic *model, double allowed, slg_error *err)
+{
+    if (slg_quadratic_trust(model) == 1) return SLG_OK;
+    bool outliers = false;
+    SLG_TRY(slg_outliers_dominate(model->search->objective, model->search->theta, &outliers, err));
+    if (!outliers) return SLG_OK;
+    slg_held_matrix_demand_exact(&model->matrix);
+    model->step_passes = -1;
+    return slg_quadratic_propose(model, 1.6 * allowed, err);
+}
+
 /* `allowed` is the largest G that keeps the promise. */
 static slg_status confirm(slg_quadratic *model, double allowed, bool last, slg_verdict *verdict,
                           slg_error *err)
 {
     slg_search *search = model->search;
     double gain = 0, reach = 0;
+    SLG_TRY(allow_for_outliers(model, allowed, err));
     SLG_TRY(follow(search, &model->step, &gain, &reach, err));
     if (!(reach <= SAFE_REACH)) {
         bool found = false;

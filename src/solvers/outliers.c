@@ -3,25 +3,48 @@
 #include "core/numbers.h"
 #include "data/row_reader.h"
 
-enum { SAMPLE = 64 };
-static const double FAR = 8; /* deviations */
-/* A value's curvature over that of the rest of its column: what counts, and what a row may sum to.
- */
+enum { SAMPLE = 128, FEW = 20 }; /* rows */
+static const double FAR = 8;     /* deviations */
+/* One value's curvature over that of the rest of its column: which ones count, and their sum. */
 static const double NOTABLE = 3, DOMINANT = 300;
 
-/* A guess at one row's ratios, from those of each column's largest value. `sums` holds the count,
- * and then the sum and the squares of each column, for the ordinary values; NULL leaves them out.
- */
-static double dominance(const slg_objective *objective, const double *sums)
+typedef struct survey {
+    const slg_objective *objective;
+    const double *theta;
+    /* Of the sampled values that are not far out: the rows, then each column's sum and squares. */
+    double *sums;
+} survey;
+
+static bool is_held_at_zero(const survey *s, size_t j)
 {
-    const slg_design *design = objective->design;
+    const slg_penalty *penalty = &s->objective->penalty;
+    bool held = penalty->l1[j] > 0;
+    for (size_t k = 0; held && k < penalty->q; k++) held = s->theta[j * penalty->q + k] == 0;
+    return held;
+}
+
+/* The variance of column j without its outliers, each of which adds at most `share`. */
+static double ordinary_variance(const survey *s, size_t j, double share)
+{
+    if (!s->sums) return 0;
+    const double mean = s->sums[1 + 2 * j] / s->sums[0];
+    const double variance = s->sums[2 + 2 * j] / s->sums[0] - mean * mean;
+    if (variance > 1e-14 * mean * mean) return variance;
+    return fmax(slg_design_mean_square(s->objective->design, j) - FEW * share, 0); /* a rare one */
+}
+
+/* As if each column's largest value were in the same row. */
+static double dominance(const survey *s)
+{
+    const slg_design *design = s->objective->design;
     double total = 0;
     for (size_t j = 0; j < design->cols; j++) {
         const double largest = design->extent[j] * design->extent[j];
-        if (largest <= FAR * FAR * slg_design_mean_square(design, j)) continue;
-        const double mean = sums ? sums[1 + 2 * j] / sums[0] : 0;
-        const double variance = sums ? fmax(sums[2 + 2 * j] / sums[0] - mean * mean, 0) : 0;
-        const double ratio = largest / design->all_rows / (variance + 4 * objective->penalty.l2[j]);
+        if (largest <= FAR * FAR * slg_design_mean_square(design, j) || is_held_at_zero(s, j))
+            continue;
+        const double share = largest / design->all_rows;
+        const double ratio =
+            share / (ordinary_variance(s, j, share) + 4 * s->objective->penalty.l2[j]);
         if (ratio > NOTABLE) total += ratio;
     }
     return total;
@@ -43,26 +66,28 @@ static void add_ordinary_values(slg_row_reader *reader, double *sums)
     }
 }
 
-static slg_status look_at_rows(const slg_objective *objective, slg_arena *arena, bool *found,
-                               slg_error *err)
+static slg_status look_at_rows(survey *s, slg_arena *arena, bool *found, slg_error *err)
 {
-    const size_t length = 1 + 2 * objective->design->cols;
+    const slg_design *design = s->objective->design;
+    const size_t length = 1 + 2 * design->cols;
     slg_row_reader reader;
-    slg_row_reader_create(&reader, objective->design, false, arena);
-    double *sums = SLG_TAKE(arena, double, length);
-    SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), arena, err));
-    add_ordinary_values(&reader, sums);
-    SLG_TRY(slg_ranks_sum(slg_objective_ranks(objective), sums, length, err));
-    *found = dominance(objective, sums) > DOMINANT;
+    slg_row_reader_create(&reader, design, false, arena);
+    s->sums = SLG_TAKE(arena, double, length);
+    SLG_TRY(slg_ranks_check(&design->plan.ranks, arena, err));
+    add_ordinary_values(&reader, s->sums);
+    SLG_TRY(slg_ranks_sum(&design->plan.ranks, s->sums, length, err));
+    *found = dominance(s) > DOMINANT;
     return SLG_OK;
 }
 
-slg_status slg_outliers_dominate(const slg_objective *objective, bool *found, slg_error *err)
+slg_status slg_outliers_dominate(const slg_objective *objective, const double *theta, bool *found,
+                                 slg_error *err)
 {
+    survey s = {objective, theta, NULL};
     *found = false;
-    if (dominance(objective, NULL) <= DOMINANT) return SLG_OK;
+    if (dominance(&s) <= DOMINANT) return SLG_OK;
     slg_arena arena = {0};
-    const slg_status status = look_at_rows(objective, &arena, found, err);
+    const slg_status status = look_at_rows(&s, &arena, found, err);
     slg_arena_free(&arena);
     return status;
 }

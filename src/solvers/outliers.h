@@ -6,7 +6,9 @@
 
 #include "objective/objective.h"
 
-/* Whether there may be such a row, given the present penalty. It reads only a few rows. */
-slg_status slg_outliers_dominate(const slg_objective *objective, bool *found, slg_error *err);
+/* Whether there may be such a row, in the columns that the penalty leaves loose at theta. It reads
+ * only a few rows. */
+slg_status slg_outliers_dominate(const slg_objective *objective, const double *theta, bool *found,
+                                 slg_error *err);
 
 #endif

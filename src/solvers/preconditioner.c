@@ -280,10 +280,19 @@ void slg_preconditioner_change_l2(slg_preconditioner *M, const double *old)
     const size_t count = request_for(M, M->level).count;
     slg_parallel(objective->threads, count, refactor_block, &(reweighing){M, old});
     M->builds++;
-    M->built_passes = objective->passes; /* so that it takes a step before any rebuild */
+    M->reweighed_passes = objective->passes;
     for (size_t k = 0; k < count; k++)
         if (M->factors[k].blurred) M->builds = 0; /* a build may find a finer way */
     for (size_t k = count; k < objective->q; k++) slg_cholesky_borrow(&M->factors[k], M->factors);
+}
+
+void slg_preconditioner_part_blocks(slg_preconditioner *M)
+{
+    if (!M->one_block) return;
+    M->one_block = false;
+    M->inherited = true;
+    M->built_passes = -1;
+    slg_preconditioner_free(M);
 }
 
 /* The work between builds. Curvature changes about as fast as the objective does. */
@@ -304,14 +313,15 @@ static double interval(const slg_preconditioner *M, double f)
 
 slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err)
 {
-    if (M->builds == 0) return slg_preconditioner_build(M, M->level, at, err);
-    if (M->level == SLG_LEVEL_NONE || slg_preconditioner_is_fresh(M)) return SLG_OK;
-
     const slg_objective *objective = M->objective;
+    if (M->builds == 0) return slg_preconditioner_build(M, M->level, at, err);
+    if (M->level == SLG_LEVEL_NONE || slg_preconditioner_is_fresh(M) ||
+        M->reweighed_passes == objective->passes)
+        return SLG_OK;
+
     if (M->one_block && M->level == SLG_LEVEL_BLOCKS &&
         objective->work - M->level_work > 12 * slg_pass_cost(objective)) {
-        M->one_block = false;
-        slg_preconditioner_free(M);
+        slg_preconditioner_part_blocks(M);
         return slg_preconditioner_build(M, M->level, at, err);
     }
     const bool due = objective->work - M->built_work >= interval(M, at.f);

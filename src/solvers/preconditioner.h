@@ -33,10 +33,11 @@ typedef struct slg_preconditioner {
     bool inherited; /* it was built on other rows, so it may steer but not judge */
     bool blurred;   /* see slg_cholesky */
     double built_passes, built_work, built_f; /* the objective's counts, and its value, back then */
-    double built_ridge;                       /* and its penalty's */
-    double level_work;                        /* and its work on reaching this level */
+    double reweighed_passes; /* when it last followed a change of L2, after which it takes a step */
+    double built_ridge;      /* and its penalty's */
+    double level_work;       /* and its work on reaching this level */
 
-    double *mean, *inverse; /* diagonal: a number a coefficient */
+    double *mean, *inverse; /* diagonal: a number a coefficient; for other levels, scratch */
     struct slg_common_block *common;
     struct slg_low_rank *low_rank;
     slg_cholesky *factors; /* blocks: one a class; exact: one */
@@ -78,6 +79,8 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
                                     slg_error *err);
 /* Follows the L2 strengths, which were `old`, if that is cheap; or else forgets its build. */
 void slg_preconditioner_change_l2(slg_preconditioner *M, const double *old);
+/* Gives each score a block of its own. If that is a change, a build must follow. */
+void slg_preconditioner_part_blocks(slg_preconditioner *M);
 /* Builds it if that is due. */
 slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err);
 /* out <- M^-1 in, and returns in' out. */
@@ -93,6 +96,8 @@ slg_status slg_diagonal_build(slg_preconditioner *M, const double *gradient, slg
 double slg_diagonal_apply(const slg_preconditioner *M, const double *in, double *out);
 /* Of all that a build makes, only what the bound below needs. */
 slg_status slg_diagonal_centre(slg_preconditioner *M, slg_error *err);
+/* The same, if some intercept has lost most of its curvature since then. */
+slg_status slg_diagonal_recentre(slg_preconditioner *M, slg_error *err);
 /* A bound on g' H^-1 g from the L2 penalty alone; infinity if some feature has none. The part due
  * to the intercepts rests on the curvature at the last build, and counts `drift` times. */
 double slg_diagonal_bound(const slg_preconditioner *M, const double *g, double drift);

@@ -18,8 +18,9 @@ void slg_search_change_l2(slg_search *search, const double *l2)
     slg_penalty *penalty = &search->objective->penalty;
     double *old = memcpy(search->direction, penalty->l2, penalty->terms * sizeof *old);
     for (size_t j = 0; j < penalty->terms; j++) penalty->l2[j] = l2[j] - old[j];
-    search->f +=
-        slg_penalty_add(penalty, search->objective->threads, search->theta, search->gradient);
+    if (search->evaluated)
+        search->f +=
+            slg_penalty_add(penalty, search->objective->threads, search->theta, search->gradient);
     for (size_t j = 0; j < penalty->terms; j++) penalty->l2[j] = l2[j];
     slg_preconditioner_change_l2(&search->guide.M, old);
     search->guide.passes = -1;

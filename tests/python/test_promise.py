@@ -184,6 +184,26 @@ def test_the_curvature_of_an_outlier_does_not_end_the_fit_early(seed):
     assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
 
 
+@pytest.mark.parametrize("seed", [57, 166, 248])
+def test_nor_does_it_under_l1(seed):
+    X, y, _ = problem_with_outliers(np.random.default_rng(seed))
+    model, tight = (LogisticRegression(C=0.02, l1_ratio=1, tol=t).fit(X, y) for t in (1e-6, 1e-12))
+    assert model.converged_
+    assert model.objective_ <= tight.objective_ * (1 + 1e-6)
+
+
+def test_the_intercept_of_a_very_light_class_is_judged_by_its_present_curvature():
+    rng = np.random.default_rng(4)
+    X = sp.random_array((40_000, 20_000), density=5e-4, format="csr", rng=rng)
+    y, weights = labels_for(X, 3, rng), np.ones(X.shape[0])
+    y[0], weights[0] = 3, 1e-6
+    # So light a class all but vanishes from the optimum.
+    others = LogisticRegression(C=0.03, tol=1e-12).fit(X[1:], y[1:]).objective_
+    for tol in np.geomspace(1e-6, 1e-5, 8):
+        model = LogisticRegression(C=0.03, init="zeros", tol=tol).fit(X, y, weights)
+        assert model.objective_ <= others * (1 + tol)
+
+
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_passes_in_bands_of_columns_reach_the_optimum(order):
     rng = np.random.default_rng(1)
