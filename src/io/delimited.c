@@ -49,7 +49,11 @@ static void read_cell(const slg_table *table, part *out, slg_column *column, slg
         word = slg_dictionary_find(&column->words, text.text, text.length);
         *destination = slg_word_cell(word);
         if (word != SLG_NONE || slg_is_missing_word(table->reader, text)) return;
-        if (!column->spelled && slg_dialect_number(&table->dialect, text, destination)) return;
+        double number = 0; /* a word that starts like a number changes this too */
+        if (!column->spelled && slg_dialect_number(&table->dialect, text, &number)) {
+            *destination = number;
+            return;
+        }
     }
     const new_word waiting = {cell, column, destination, line};
     slg_buffer_add(&out->new_words, &waiting, sizeof waiting);

@@ -132,6 +132,13 @@ static void missing_cells_are_filled_dropped_or_refused(void **state)
     assert_string_equal(matrix(), "3|1;2|0;4|0");
 }
 
+static void a_word_that_starts_like_a_number_hides_no_missing_cell(void **state)
+{
+    assert_ok(read_text("x,y\n1,1st\n2,\n3,2nd\n", ""));
+    assert_string_equal(field(SLG_LABELS), "0|1");
+    assert_contains(entry("notes"), "Skipped 1 row with no target");
+}
+
 static void no_column_is_silently_retyped(void **state)
 {
     assert_fails(read_column("c", "%d.5", 40, "abc,1,1\nxyz,1,1\n", ""), SLG_EINVAL,
@@ -318,6 +325,7 @@ int main(void)
         cmocka_unit_test(the_case_of_a_word_does_not_matter_but_that_of_a_code_may),
         cmocka_unit_test(identifiers_and_free_text_are_left_out_unless_chosen),
         cmocka_unit_test(missing_cells_are_filled_dropped_or_refused),
+        cmocka_unit_test(a_word_that_starts_like_a_number_hides_no_missing_cell),
         cmocka_unit_test(no_column_is_silently_retyped),
         cmocka_unit_test(classes_sort_as_numbers_or_by_code_point),
         cmocka_unit_test(one_label_can_stand_against_the_rest),
