@@ -4,7 +4,8 @@
 
 DATA holds the arrays `X` and `y`. A peer is one of scikit-learn's solvers, perhaps with a tolerance
 other than its default, a limit on its BLAS threads, or `/jobs` for a process to each core. A
-shared machine changes speed, so softlogit runs before and after each peer. `gap` is how far the objective lies above that of a tight fit, relatively.
+shared machine changes speed, so softlogit runs before and after each peer. `gap` is how far the
+objective lies above that of a tight fit, relatively.
 """
 
 import argparse

@@ -86,6 +86,11 @@ static inline double slg_design_mean_square(const slg_design *design, size_t j)
     return mean * mean + spread * spread;
 }
 
+static inline double slg_design_extent(const slg_design *design, size_t j)
+{
+    return j == design->cols ? 1 : design->extent[j];
+}
+
 static inline bool slg_design_is_near_zero(const slg_design *design, slg_type precision)
 {
     return design->off_centre <= (precision == SLG_F32 ? 8 : 256);

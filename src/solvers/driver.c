@@ -305,7 +305,7 @@ static slg_status conclude(slg_driver *driver, bool kept, slg_error *err)
     }
     /* A step that is too long need not overflow: the loss is linear far out, so it only bounces. */
     const bool worse = search->settings.learning_rate > 0 &&
-                       search->f > 1.001 * driver->history[4] &&
+                       search->f > 1.001 * driver->history[SLG_HISTORY_OBJECTIVE] &&
                        (search->tol > 0 || !search->solver->stochastic);
     if (search->outcome == SLG_ITERATION_LIMIT && worse) search->outcome = SLG_DIVERGED;
     return SLG_OK;
@@ -335,7 +335,7 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
     bool kept = false;
     SLG_TRY(iterate(driver, &kept, err));
     SLG_TRY(conclude(driver, kept, err));
-    driver->history[SLG_HISTORY_COLUMNS * (driver->history_rows - 1) + 4] =
+    driver->history[SLG_HISTORY_COLUMNS * (driver->history_rows - 1) + SLG_HISTORY_OBJECTIVE] =
         search->f; /* in double */
     driver->seconds = slg_now() - driver->started;
     return SLG_OK;

@@ -5,7 +5,7 @@
 
 #include "solvers/search.h"
 
-enum { SLG_HISTORY_COLUMNS = 6 };
+enum { SLG_HISTORY_OBJECTIVE = 4, SLG_HISTORY_COLUMNS = 6 };
 
 typedef struct slg_driver {
     slg_search search;

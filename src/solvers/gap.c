@@ -12,11 +12,11 @@
 
 #include "core/numbers.h"
 #include "solvers/cg.h"
+#include "solvers/escape.h"
 #include "solvers/outliers.h"
 #include "solvers/vectors.h"
 
 enum { WINDOW = 32 };
-static const double SAFE_REACH = 0.9;
 /* Twice the gap is at most twice g' H^-1 g, and the rest allows for the rounding errors in H. */
 static const double HESSIAN_MARGIN = 2.2;
 static const double DIAGONAL_MARGIN = 1e8;
@@ -68,40 +68,6 @@ void slg_gap_reset(slg_gap *gap)
     gap->retry_below = INFINITY;
     gap->overreaches = 0;
     gap->centred = false;
-}
-
-/* ---- Separation ---- */
-
-slg_status slg_find_separation(slg_search *search, const double *uphill, double slack, bool *found,
-                               slg_error *err)
-{
-    slg_objective *objective = search->objective;
-    const slg_penalty *penalty = &objective->penalty;
-    for (size_t at = 0; at < objective->dim; at++) {
-        const double way = -uphill[at];
-        const bool bounded =
-            penalty->lower && isfinite(way > 0 ? penalty->upper[at] : penalty->lower[at]);
-        search->direction[at] =
-            slg_penalty_is_free(penalty, at / objective->q) && !bounded ? way : 0;
-    }
-    double resistance = 0;
-    SLG_TRY(slg_objective_resistance(objective, search->direction, &resistance, err));
-    *found = resistance <= slack;
-    return SLG_OK;
-}
-
-/* Once the losses sum to less than one row's at p = 1/2, theta itself may separate the classes. */
-static slg_status check_complete_separation(slg_search *search, slg_verdict *verdict,
-                                            slg_error *err)
-{
-    const slg_objective *objective = search->objective;
-    if (!objective->penalty.has_free_feature || search->f * objective->design->all_rows > M_LN2)
-        return SLG_OK;
-    bool found = false;
-    slg_blend(objective, -1, search->theta, 0, search->theta, search->direction);
-    SLG_TRY(slg_find_separation(search, search->direction, 0, &found, err));
-    if (found) verdict->outcome = SLG_SEPARATION;
-    return SLG_OK;
 }
 
 /* ---- The margin ---- */
@@ -173,7 +139,7 @@ static double reach_bound(const slg_objective *objective, const double *d)
         double largest = 0;
         for (size_t k = 0; k < objective->q; k++)
             largest = fmax(largest, fabs(d[j * objective->q + k]));
-        bound += largest * (j < objective->design->cols ? objective->design->extent[j] : 1);
+        bound += largest * slg_design_extent(objective->design, j);
     }
     return objective->q > 1 ? 2 * bound : bound;
 }
@@ -205,7 +171,7 @@ static slg_status by_conjugate_gradients(slg_search *search, double allowed, dou
                       remainder_bound(gap, cg->r, cg->rz, fmax(seen, gap->overstating), allowed);
         step->reach = cg->reach;
     }
-    if (step->reach > SAFE_REACH && step->bound <= allowed)
+    if (step->reach > SLG_SAFE_REACH && step->bound <= allowed)
         return slg_objective_multiply(search->objective, SLG_F64, step->d, NULL, &step->reach, err);
     return SLG_OK;
 }
@@ -220,7 +186,7 @@ static slg_status by_hessian(slg_search *search, double allowed, bool last, newt
     else
         *step = (newton_step){guide->z, HESSIAN_MARGIN * guide->decrement,
                               reach_bound(search->objective, guide->z)};
-    if (step->reach <= SAFE_REACH) return SLG_OK;
+    if (step->reach <= SLG_SAFE_REACH) return SLG_OK;
     return slg_objective_multiply(search->objective, SLG_F64, step->d, NULL, &step->reach, err);
 }
 
@@ -259,7 +225,7 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
     if (exact) SLG_TRY(by_hessian(search, allowed, last, &step, err));
     else SLG_TRY(by_conjugate_gradients(search, allowed, seen, last, &step, err));
     gap->retry_below = guide == &gap->own ? guide->decrement / 2 : INFINITY;
-    if (step.reach <= SAFE_REACH) {
+    if (step.reach <= SLG_SAFE_REACH) {
         if (step.bound <= allowed) verdict->outcome = SLG_CONVERGED;
         return SLG_OK;
     }
@@ -267,7 +233,7 @@ static slg_status confirm(slg_search *search, bool exact, double allowed, double
     if (!search->objective->penalty.has_free_feature)
         return step.bound <= allowed ? confirm_by_penalty(search, allowed, verdict, err) : SLG_OK;
     bool found = false;
-    SLG_TRY(slg_find_separation(search, step.d, last ? 1e-7 : 1e-12, &found, err));
+    SLG_TRY(slg_find_separation(search, step.d, slg_separation_slack(last), &found, err));
     if (found) verdict->outcome = SLG_SEPARATION;
     return SLG_OK;
 }
@@ -329,9 +295,10 @@ static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_ve
 slg_status slg_gap_judge(slg_search *search, double tol, bool last, slg_verdict *verdict,
                          slg_error *err)
 {
-    *verdict = (slg_verdict){SLG_RUNNING, INFINITY};
-    if (tol > 0) SLG_TRY(check_complete_separation(search, verdict, err));
-    if (verdict->outcome != SLG_RUNNING) return SLG_OK;
+    bool separated = false;
+    if (tol > 0) SLG_TRY(slg_find_complete_separation(search, &separated, err));
+    *verdict = (slg_verdict){separated ? SLG_SEPARATION : SLG_RUNNING, INFINITY};
+    if (separated) return SLG_OK;
     if (search->objective->penalty.smooth) return judge_smooth(search, tol, last, verdict, err);
     return slg_nonsmooth_judge(search, &search->gap->nonsmooth, tol, last, verdict, err);
 }

@@ -4,6 +4,9 @@
 
 #include "solvers/search.h"
 
+/* A step of less reach than this predicts no negative probability, with some room to spare. */
+#define SLG_SAFE_REACH 0.9
+
 typedef struct slg_verdict {
     slg_outcome outcome; /* running, converged or separation */
     double estimate; /* of (f - f*) / f, with no margin; it shows progress and promises nothing */
@@ -25,11 +28,5 @@ slg_status slg_gap_judge(slg_search *search, double tol, bool last, slg_verdict 
  * search's arena. */
 slg_status slg_nonsmooth_judge(slg_search *search, void **state, double tol, bool last,
                                slg_verdict *verdict, slg_error *err);
-
-/* Whether the loss falls for ever along -`uphill`, once the penalised terms are taken out of it,
- * but for rows that resist with at most `slack` of what others gain. If so, search->direction is
- * that way. */
-slg_status slg_find_separation(slg_search *search, const double *uphill, double slack, bool *found,
-                               slg_error *err);
 
 #endif

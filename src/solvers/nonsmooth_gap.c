@@ -11,13 +11,13 @@
  * The product is spared where the model's Hessian is known to be at most k times the true one. Then
  * the same dual point, of reach rho, gives f - f* <= k (1 + rho) G, provided that no coefficient
  * outside the working set would escape. */
+#include "solvers/escape.h"
 #include "solvers/gap.h"
 #include "solvers/outliers.h"
 #include "solvers/quadratic.h"
 
 #include <string.h>
 
-static const double SAFE_REACH = 0.9;
 /* Allows for the rounding errors and the jitter in a matrix that is not blurred. */
 static const double ROUNDING_MARGIN = 1.1;
 
@@ -67,11 +67,11 @@ static slg_status confirm(slg_quadratic *model, double allowed, bool last, slg_v
     double gain = 0, reach = 0;
     SLG_TRY(allow_for_outliers(model, allowed, err));
     SLG_TRY(follow(search, &model->step, &gain, &reach, err));
-    if (!(reach <= SAFE_REACH)) {
+    if (!(reach <= SLG_SAFE_REACH)) {
         bool found = false;
         if (search->objective->penalty.has_free_feature)
-            SLG_TRY(
-                slg_find_separation(search, search->direction, last ? 1e-7 : 1e-12, &found, err));
+            SLG_TRY(slg_find_separation(search, search->direction, slg_separation_slack(last),
+                                        &found, err));
         if (found) verdict->outcome = SLG_SEPARATION;
         return SLG_OK;
     }
@@ -117,11 +117,9 @@ static bool holds_outsiders(const slg_quadratic *model, double curved)
 static double extent_of(const slg_working_set *step, const slg_design *design)
 {
     double extent = 0;
-    for (size_t c = 0; c < step->count; c++) {
-        const size_t j = step->coordinates[c].at;
+    for (size_t c = 0; c < step->count; c++)
         extent += fabs(step->x[c] - step->coordinates[c].from) *
-                  (j < design->cols ? design->extent[j] : 1);
-    }
+                  slg_design_extent(design, step->coordinates[c].at);
     return extent;
 }
 
@@ -146,7 +144,7 @@ static slg_status certify(const slg_quadratic *model, double gap, bool *within, 
         reach = overstating * fmin(sqrt(curved * objective->design->all_rows / matrix->floor),
                                    extent_of(step, objective->design));
     }
-    *within = reach <= SAFE_REACH && overstating * (1 + reach) * gain <= gap &&
+    *within = reach <= SLG_SAFE_REACH && overstating * (1 + reach) * gain <= gap &&
               holds_outsiders(model, curved);
     return SLG_OK;
 }

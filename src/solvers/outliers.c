@@ -3,91 +3,93 @@
 #include "core/numbers.h"
 #include "data/row_reader.h"
 
-enum { SAMPLE = 128, FEW = 20 }; /* rows */
-static const double FAR = 8;     /* deviations */
-/* One value's curvature over that of the rest of its column: which ones count, and their sum. */
+enum { SAMPLE = 128, FEW = 20, ENOUGH = 8 }; /* rows */
+static const double FAR = 8;                 /* deviations */
+/* Ratios of the outliers' curvature to that of the rest: those that count, and too large a sum. */
 static const double NOTABLE = 3, DOMINANT = 300;
 
-typedef struct survey {
-    const slg_objective *objective;
-    const double *theta;
-    /* Of the sampled values that are not far out: the rows, then each column's sum and squares. */
-    double *sums;
-} survey;
+/* What the sample shows of a column, leaving out whatever is as large as a fraction of its extent.
+ */
+typedef struct glimpse {
+    double rows, sum, squares;  /* of the values */
+    double steps, step_squares; /* of the changes from one value to the next, other than 0 */
+} glimpse;
 
-static bool is_held_at_zero(const survey *s, size_t j)
-{
-    const slg_penalty *penalty = &s->objective->penalty;
-    bool held = penalty->l1[j] > 0;
-    for (size_t k = 0; held && k < penalty->q; k++) held = s->theta[j * penalty->q + k] == 0;
-    return held;
-}
-
-/* The variance of column j without its outliers, each of which adds at most `share`. */
-static double ordinary_variance(const survey *s, size_t j, double share)
-{
-    if (!s->sums) return 0;
-    const double mean = s->sums[1 + 2 * j] / s->sums[0];
-    const double variance = s->sums[2 + 2 * j] / s->sums[0] - mean * mean;
-    if (variance > 1e-14 * mean * mean) return variance;
-    return fmax(slg_design_mean_square(s->objective->design, j) - FEW * share, 0); /* a rare one */
-}
-
-/* As if each column's largest value were in the same row. */
-static double dominance(const survey *s)
-{
-    const slg_design *design = s->objective->design;
-    double total = 0;
-    for (size_t j = 0; j < design->cols; j++) {
-        const double largest = design->extent[j] * design->extent[j];
-        if (largest <= FAR * FAR * slg_design_mean_square(design, j) || is_held_at_zero(s, j))
-            continue;
-        const double share = largest / design->all_rows;
-        const double ratio =
-            share / (ordinary_variance(s, j, share) + 4 * s->objective->penalty.l2[j]);
-        if (ratio > NOTABLE) total += ratio;
-    }
-    return total;
-}
-
-static void add_ordinary_values(slg_row_reader *reader, double *sums)
+static void look(slg_row_reader *reader, double *last, glimpse *columns)
 {
     const slg_design *design = reader->design;
     const size_t count = slg_min(SAMPLE, design->rows);
-    sums[0] = (double)count;
+    for (size_t j = 0; j < design->cols; j++) columns[j].rows = (double)count;
     for (size_t s = 0; s < count; s++) {
-        const slg_row x = slg_row_read(reader, s * design->rows / count);
-        for (size_t e = 0; e < x.count; e++) {
-            const size_t j = x.index ? x.index[e] : e;
-            if (FAR * fabs(x.value[e]) > design->extent[j]) continue;
-            sums[1 + 2 * j] += x.value[e];
-            sums[2 + 2 * j] += x.value[e] * x.value[e];
+        const slg_row row = slg_row_read(reader, s * design->rows / count);
+        for (size_t e = 0; e < row.count; e++) {
+            const size_t j = row.index ? row.index[e] : e;
+            const double near = design->extent[j] / FAR, x = row.value[e];
+            const double value = fabs(x) > near ? 0 : x;
+            const double step = fabs(x - last[j]) > near ? 0 : x - last[j];
+            columns[j].sum += value;
+            columns[j].squares += value * value;
+            columns[j].steps += step != 0;
+            columns[j].step_squares += step * step;
+            last[j] = x;
         }
     }
 }
 
-static slg_status look_at_rows(survey *s, slg_arena *arena, bool *found, slg_error *err)
+/* For the column's largest value, if that is far out. */
+static double lone_ratio(const slg_design *design, size_t j, glimpse g, double ridge)
 {
-    const slg_design *design = s->objective->design;
-    const size_t length = 1 + 2 * design->cols;
-    slg_row_reader reader;
-    slg_row_reader_create(&reader, design, false, arena);
-    s->sums = SLG_TAKE(arena, double, length);
-    SLG_TRY(slg_ranks_check(&design->plan.ranks, arena, err));
-    add_ordinary_values(&reader, s->sums);
-    SLG_TRY(slg_ranks_sum(&design->plan.ranks, s->sums, length, err));
-    *found = dominance(s) > DOMINANT;
-    return SLG_OK;
+    const double largest = design->extent[j] * design->extent[j];
+    const double all = slg_design_mean_square(design, j), share = largest / design->all_rows;
+    if (largest <= FAR * FAR * all) return 0;
+    const double mean = g.sum / g.rows, variance = g.squares / g.rows - mean * mean;
+    const bool varies = variance > 1e-14 * mean * mean; /* in the sample: a rare column may not */
+    return share / ((varies ? variance : fmax(all - FEW * share, 0)) + ridge);
+}
+
+/* For a code that is common enough to set the deviation, beside which the rest hardly vary. */
+static double crowd_ratio(const slg_design *design, size_t j, glimpse g, double ridge)
+{
+    if (g.steps < ENOUGH) return 0;
+    return slg_design_mean_square(design, j) / (g.step_squares / g.steps + ridge);
+}
+
+static bool is_held_at_zero(const slg_penalty *penalty, const double *theta, size_t j)
+{
+    bool held = penalty->l1[j] > 0;
+    for (size_t k = 0; held && k < penalty->q; k++) held = theta[j * penalty->q + k] == 0;
+    return held;
+}
+
+static bool dominate(const slg_objective *objective, const double *theta, const glimpse *columns)
+{
+    double row = 0; /* as if each column's largest value were in the same one */
+    for (size_t j = 0; j < objective->design->cols; j++) {
+        if (is_held_at_zero(&objective->penalty, theta, j)) continue;
+        const double ridge = 4 * objective->penalty.l2[j]; /* as a variance, at p = 1/2 */
+        const double ratio = lone_ratio(objective->design, j, columns[j], ridge);
+        if (ratio > NOTABLE) row += ratio;
+        if (crowd_ratio(objective->design, j, columns[j], ridge) > NOTABLE * DOMINANT) return true;
+    }
+    return row > DOMINANT;
 }
 
 slg_status slg_outliers_dominate(const slg_objective *objective, const double *theta, bool *found,
                                  slg_error *err)
 {
-    survey s = {objective, theta, NULL};
-    *found = false;
-    if (dominance(&s) <= DOMINANT) return SLG_OK;
+    const slg_design *design = objective->design;
+    const size_t numbers = design->cols * sizeof(glimpse) / sizeof(double);
     slg_arena arena = {0};
-    const slg_status status = look_at_rows(&s, &arena, found, err);
+    slg_row_reader reader;
+    slg_row_reader_create(&reader, design, false, &arena);
+    glimpse *columns = SLG_TAKE(&arena, glimpse, design->cols);
+    double *last = SLG_TAKE(&arena, double, design->cols);
+    slg_status status = slg_ranks_check(&design->plan.ranks, &arena, err);
+    if (status == SLG_OK) {
+        look(&reader, last, columns);
+        status = slg_ranks_sum(&design->plan.ranks, (double *)columns, numbers, err);
+    }
+    *found = status == SLG_OK && dominate(objective, theta, columns);
     slg_arena_free(&arena);
     return status;
 }

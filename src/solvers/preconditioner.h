@@ -86,7 +86,15 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at,
 /* out <- M^-1 in, and returns in' out. */
 double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, double *out);
 
+/* ---- Class blocks and the whole Hessian (factors.c) ---- */
+
 slg_gram slg_class_blocks_request(const slg_preconditioner *M);
+slg_gram slg_factors_request(const slg_preconditioner *M, slg_level level);
+/* At M's level, where the objective is f. */
+slg_status slg_factors_build(slg_preconditioner *M, double f, slg_error *err);
+/* Factors the blocks anew for the present L2 strengths. False if that did not serve. */
+bool slg_factors_change_l2(slg_preconditioner *M, const double *old);
+void slg_factors_solve(const slg_preconditioner *M, double *x);
 
 /* ---- The diagonal level (diagonal.c) ---- */
 

@@ -39,11 +39,6 @@ void slg_walk_create(slg_walk *walk, slg_search *search, size_t longest)
 
 /* ---- Scales ---- */
 
-static double extent_of(const slg_design *design, size_t j)
-{
-    return j < design->cols ? design->extent[j] : 1;
-}
-
 bool slg_walk_is_plain(const slg_walk *walk)
 {
     const slg_settings *settings = &walk->search->settings;
@@ -58,7 +53,7 @@ void slg_walk_choose_metric(slg_walk *walk, double trust)
     const slg_penalty *penalty = &walk->search->objective->penalty;
     const bool plain = slg_walk_is_plain(walk);
     for (size_t j = 0; j < penalty->terms; j++) {
-        const double curvature = penalty->l2[j] + penalty->l1[j] * extent_of(design, j) +
+        const double curvature = penalty->l2[j] + penalty->l1[j] * slg_design_extent(design, j) +
                                  trust * slg_design_mean_square(design, j);
         walk->metric[j] = plain || curvature == 0 ? 1 : trust / curvature;
     }
@@ -140,7 +135,7 @@ void slg_walk_arrive(slg_walk *walk, const double *own)
     search->objective->passes += (double)walk->length / (double)walk->rows.count;
     search->objective->work += slg_pass_cost(search->objective);
     for (size_t j = 0; j < w->terms; j++) {
-        const double extent = extent_of(search->objective->design, j);
+        const double extent = slg_design_extent(search->objective->design, j);
         const double limit = extent > 1 ? OVERFLOWING / extent : OVERFLOWING;
         for (size_t k = 0; k < w->q; k++)
             if (!(fabs(own[place(w, j, k)]) <= limit) && !walk->finished[k])

@@ -192,6 +192,16 @@ def test_nor_does_it_under_l1(seed):
     assert model.objective_ <= tight.objective_ * (1 + 1e-6)
 
 
+def test_nor_does_a_code_for_missing_that_only_one_class_has():
+    rng = np.random.default_rng(1)
+    for _ in range(12):
+        X = rng.normal(size=(1500, 48))
+        y = labels_for(X, 5, rng)
+        X[(rng.random(len(y)) < 0.2) & (y == 0), 0] = -(10 ** rng.uniform(6, 7))
+        model, tight = (LogisticRegression(C=0.1, l1_ratio=1, tol=t) for t in (1e-6, 1e-12))
+        assert model.fit(X, y).objective_ <= tight.fit(X, y).objective_ * (1 + 1e-6)
+
+
 def test_the_intercept_of_a_very_light_class_is_judged_by_its_present_curvature():
     rng = np.random.default_rng(4)
     X = sp.random_array((40_000, 20_000), density=5e-4, format="csr", rng=rng)

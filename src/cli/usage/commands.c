@@ -126,13 +126,6 @@ const cli_command cli_commands[] = {
 };
 // clang-format on
 
-const cli_command *cli_command_named(const char *name)
-{
-    for (const cli_command *command = cli_commands; command->name; command++)
-        if (strcmp(command->name, name) == 0) return command;
-    return NULL;
-}
-
 const char *cli_subcommand_name(const cli_command *parent, const cli_command *command)
 {
     const char *space = strchr(command->name, ' ');

@@ -17,8 +17,6 @@ typedef struct cli_command {
 /* Ends with a row whose name is NULL. */
 extern const cli_command cli_commands[];
 
-/* The command of that name, or NULL. */
-const cli_command *cli_command_named(const char *name);
 /* What follows the name of `parent`, or of the program for NULL, in a command one level below it;
  * NULL for any other command. */
 const char *cli_subcommand_name(const cli_command *parent, const cli_command *command);

@@ -70,7 +70,7 @@ static const char *spell(const char *name)
     return spelling;
 }
 
-bool cli_takes(const cli_command *command, const cli_flag *flag)
+static bool takes(const cli_command *command, const cli_flag *flag)
 {
     const char *takes = command->takes;
     if (cli_has_word(takes, flag->info->group))
@@ -90,7 +90,7 @@ const cli_flag *cli_flags(const cli_command *command)
     for (cli_owner owner = CLI_OWN; owner <= CLI_ENGINE; owner++)
         for (int64_t i = 0; tables[owner](i); i++) {
             const cli_flag flag = {tables[owner](i), owner, spell(tables[owner](i)->name)};
-            if (!command || cli_takes(command, &flag)) *end++ = flag;
+            if (!command || takes(command, &flag)) *end++ = flag;
         }
     return flags;
 }
@@ -101,7 +101,7 @@ const char *cli_takers(const cli_flag *flag, bool each_kind)
     int kinds = 0;
     const char *kind = NULL;
     for (const cli_command *command = cli_commands; command->name; command++) {
-        if (!cli_takes(command, flag)) continue;
+        if (!takes(command, flag)) continue;
         if (each_kind || cli_subcommand_name(NULL, command)) {
             names = cli_text("%s, %s", names, command->name);
         } else {

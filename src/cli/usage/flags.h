@@ -17,7 +17,6 @@ typedef struct cli_flag {
 
 /* The flags of a command, or of all for NULL, in the order of the tables. */
 const cli_flag *cli_flags(const cli_command *command);
-bool cli_takes(const cli_command *command, const cli_flag *flag);
 /* The names of the commands that take a flag, for a sentence. Unless `each_kind`, several kinds
  * of plot are just "plot". */
 const char *cli_takers(const cli_flag *flag, bool each_kind);
