@@ -42,8 +42,8 @@ static inline bool slg_is_zero(const double *theta, size_t q, size_t first, size
     return true;
 }
 
-void slg_run_spread(slg_run *r);                        /* theta into sweep->W */
-void slg_run_part(void *run, size_t index, int worker); /* a task of the parallel loop */
-void slg_run_collect(slg_run *r);                       /* the parts' sums into `out` */
+void slg_run_spread(slg_run *r);                            /* theta into sweep->W */
+void slg_run_part(void *context, size_t index, int worker); /* a task of the parallel loop */
+void slg_run_collect(slg_run *r);                           /* the parts' sums into `out` */
 
 #endif
