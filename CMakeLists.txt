@@ -10,6 +10,7 @@ option(SLG_BUILD_TESTS "Build the tests" OFF)
 option(SLG_BUILD_EXAMPLES "Build the examples" OFF)
 option(SLG_BUILD_BENCH "Build the benchmarks" OFF)
 option(SLG_WERROR "Treat compiler warnings as errors" OFF)
+set(SLG_WIDEST_ISA avx512 CACHE STRING "The last x86-64 kernels to build: baseline, avx2 or avx512")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -7,6 +7,17 @@ target_compile_definitions(slg_internal INTERFACE SLG_VERSION="${PROJECT_VERSION
                            $<$<BOOL:${SLG_OPENBLAS}>:SLG_OPENBLAS>)
 target_link_libraries(slg_internal INTERFACE OpenMP::OpenMP_C)
 
+# The place of the widest instruction set that has kernels, as in slg_isa.
+set(sets baseline avx2 avx512)
+list(FIND sets "${SLG_WIDEST_ISA}" widest)
+if(widest LESS 0)
+  message(FATAL_ERROR "SLG_WIDEST_ISA is '${SLG_WIDEST_ISA}', not baseline, avx2 or avx512")
+elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  set(widest 0)
+endif()
+set(SLG_WIDEST ${widest} PARENT_SCOPE)
+target_compile_definitions(slg_internal INTERFACE SLG_WIDEST=${widest})
+
 file(GLOB sources CONFIGURE_DEPENDS core/*.c data/*.c objective/*.c solvers/*.c model/*.c)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/kernels/isa.c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/choice.c)
@@ -43,8 +54,10 @@ macro(slg_add_kernels isa bytes)
 endmacro()
 
 slg_add_kernels(baseline 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+if(widest GREATER 0)
   slg_add_kernels(avx2 32 -mavx2 -mfma)
+endif()
+if(widest GREATER 1)
   slg_add_kernels(avx512 64 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
 endif()
 

@@ -28,8 +28,10 @@ macro(slg_add_text_kernels isa bytes)
 endmacro()
 
 slg_add_text_kernels(baseline 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+if(SLG_WIDEST GREATER 0)
   slg_add_text_kernels(avx2 32 -mavx2 -mfma -mbmi)
+endif()
+if(SLG_WIDEST GREATER 1)
   slg_add_text_kernels(avx512 64 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi2 -mfma -mbmi
                        -mprefer-vector-width=512)
 endif()

@@ -15,8 +15,10 @@ const char *slg_isa_name(slg_isa isa)
 
 static void detect(void)
 {
-#ifdef __x86_64__
+#if SLG_WIDEST > 0
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) best = SLG_ISA_AVX2;
+#endif
+#if SLG_WIDEST > 1
     if (best == SLG_ISA_AVX2 && __builtin_cpu_supports("avx512f") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         best = SLG_ISA_AVX512;

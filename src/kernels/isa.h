@@ -8,7 +8,8 @@
 
 typedef enum slg_isa { SLG_ISA_BASELINE, SLG_ISA_AVX2, SLG_ISA_AVX512 } slg_isa;
 
-/* The widest set that the processor has and the environment variable SOFTLOGIT_ISA allows. */
+/* The widest set that was built, that the processor has, and that the environment variable
+ * SOFTLOGIT_ISA allows. */
 slg_isa slg_best_isa(void);
 const char *slg_isa_name(slg_isa isa);
 
@@ -17,28 +18,24 @@ enum { SLG_PAD = 16 };
 
 static inline size_t slg_real_size(slg_type type) { return type == SLG_F32 ? 4 : 8; }
 
-/* Declares the variants of a family, and `const table *slg_<family>_kernels(isa, precision)`. */
-#ifdef __x86_64__
-#define SLG_KERNEL_FAMILY(table, family)                                                           \
-    extern const table slg_##family##_f64_baseline, slg_##family##_f32_baseline,                   \
-        slg_##family##_f64_avx2, slg_##family##_f32_avx2, slg_##family##_f64_avx512,               \
-        slg_##family##_f32_avx512;                                                                 \
-    static inline const table *slg_##family##_kernels(slg_isa isa, slg_type precision)             \
-    {                                                                                              \
-        static const table *const variants[][2] = {                                                \
-            {&slg_##family##_f64_baseline, &slg_##family##_f32_baseline},                          \
-            {&slg_##family##_f64_avx2, &slg_##family##_f32_avx2},                                  \
-            {&slg_##family##_f64_avx512, &slg_##family##_f32_avx512}};                             \
-        return variants[isa][precision == SLG_F32];                                                \
-    }
+#if SLG_WIDEST == 0
+#define SLG_EACH_ISA(apply, family) apply(family, baseline)
+#elif SLG_WIDEST == 1
+#define SLG_EACH_ISA(apply, family) apply(family, baseline), apply(family, avx2)
 #else
+#define SLG_EACH_ISA(apply, family)                                                                \
+    apply(family, baseline), apply(family, avx2), apply(family, avx512)
+#endif
+#define SLG_TABLE_NAMES(family, isa) slg_##family##_f64_##isa, slg_##family##_f32_##isa
+#define SLG_TABLE_ADDRESSES(family, isa) &slg_##family##_f64_##isa, &slg_##family##_f32_##isa
+
+/* Declares the variants of a family, and `const table *slg_<family>_kernels(isa, precision)`. */
 #define SLG_KERNEL_FAMILY(table, family)                                                           \
-    extern const table slg_##family##_f64_baseline, slg_##family##_f32_baseline;                   \
+    extern const table SLG_EACH_ISA(SLG_TABLE_NAMES, family);                                      \
     static inline const table *slg_##family##_kernels(slg_isa isa, slg_type precision)             \
     {                                                                                              \
-        (void)isa;                                                                                 \
-        return precision == SLG_F32 ? &slg_##family##_f32_baseline : &slg_##family##_f64_baseline; \
+        static const table *const variants[] = {SLG_EACH_ISA(SLG_TABLE_ADDRESSES, family)};        \
+        return variants[2 * isa + (precision == SLG_F32)];                                         \
     }
-#endif
 
 #endif

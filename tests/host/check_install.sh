@@ -90,7 +90,7 @@ launcher=
 # FetchContent ends in add_subdirectory, so one compilation serves both. Debian's reference BLAS
 # contains CBLAS.
 cblas=$(find /usr/lib -path '*/blas/libblas.so' | head -n 1)
-set -- -DCHECKOUT="$checkout" -DSLG_BUILD_IO=OFF -DSLG_CBLAS_LIBRARY="$cblas"
+set -- -DCHECKOUT="$checkout" -DSLG_BUILD_IO=OFF -DSLG_WIDEST_ISA=baseline -DSLG_CBLAS_LIBRARY="$cblas"
 configure subdirectory C job.c softlogit -DWAY=add_subdirectory "$@"
 by_cmake fetched C job.c softlogit -DWAY=FetchContent "$@"
 ! needs "$(find fetched -name libsoftlogit.so)" 'openblas\|jansson\|libz\|stdc++\|mpi' ||

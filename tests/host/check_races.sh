@@ -8,7 +8,8 @@ flags="-O1 -gline-tables-only -fsanitize=thread"
 tests="host_threads host_guest io_numbers io_columns"
 
 CC=clang CXX=clang++ cmake -G Ninja -B $build --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" -DSLG_BUILD_CLI=OFF -DSLG_BUILD_TESTS=ON
+    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" -DSLG_BUILD_CLI=OFF -DSLG_BUILD_TESTS=ON \
+    -DSLG_WIDEST_ISA=baseline # kernels run on one thread
 # shellcheck disable=SC2046,SC2086 # the names are meant to split
 cmake --build $build --target $(printf 'test_%s ' $tests)
 
