@@ -29,9 +29,10 @@ static double separate_cost(const slg_objective *objective, const slg_gram *gram
 {
     const slg_design *design = objective->design;
     const double order = (double)slg_gram_order(objective, gram);
-    const double entries =
-        1 + design->all_entries / design->all_rows * order / (double)objective->terms;
-    const double row = design->sparse ? 100 * entries * (entries / 2 + 1)
+    const double all = design->all_entries / design->all_rows;
+    const double entries = 1 + all * order / (double)objective->terms;
+    const double searched = gram->features ? all : 0;
+    const double row = design->sparse ? 100 * (searched + entries * (entries / 2 + 1))
                                       : order * ((order + 24) * flop_cost(gram) + 30) + 200;
     return (double)gram->count *
            (rows * row + 150 * objective->sweep.all_visited + 100 * order * order);

@@ -18,7 +18,7 @@ static slg_gram request_for(const slg_preconditioner *M, size_t count, const uin
     slg_gram request = slg_class_blocks_request(M);
     request.features = features;
     request.feature_count = count;
-    request.sample = ROWS_A_COLUMN * (double)count;
+    request.sample = 2 * ROWS_A_COLUMN * (double)count;
     request.precision = SLG_F64;
     return request;
 }
