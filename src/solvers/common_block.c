@@ -93,7 +93,7 @@ static slg_status create(slg_preconditioner *M, slg_error *err)
 }
 
 /* What the sample misses has about the curvature of one of its rows, and a column that it misses
- * altogether has its diagonal. */
+ * altogether has most of its diagonal. */
 static void factor_class(void *context, size_t k, int worker)
 {
     (void)worker;
@@ -105,7 +105,7 @@ static void factor_class(void *context, size_t k, int worker)
         const size_t j = request->features[t];
         double *diagonal = factor->matrix + t * (factor->order + 1);
         *diagonal = fmax(*diagonal * (1 + 1 / request->sample) + objective->penalty.l2[j],
-                         0.25 / M->inverse[j * objective->q + k]);
+                         0.6 / M->inverse[j * objective->q + k]);
     }
     slg_cholesky_factor(factor, SLG_F64, objective->threads);
 }

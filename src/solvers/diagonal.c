@@ -4,6 +4,10 @@
 #include "solvers/preconditioner.h"
 #include "solvers/vectors.h"
 
+/* A sparse column that all but decides a class has far less curvature than its step would meet.
+ * With |gradient| extent / STRIDE added, that step changes no score by more than STRIDE. */
+static const double STRIDE = 3;
+
 typedef struct application {
     const slg_preconditioner *M;
     const double *in;
@@ -21,16 +25,19 @@ static double invert(const void *context, slg_range features)
     const size_t q = objective->q;
     const bool centred = objective->intercept;
     const double *intercept = M->inverse + objective->design->cols * q;
-    for (size_t j = features.begin; j < features.end; j++)
+    const bool tethered = objective->design->sparse && objective->design->plan.scale;
+    for (size_t j = features.begin; j < features.end; j++) {
+        const double tether = tethered ? objective->design->extent[j] / STRIDE : 0;
         for (size_t k = 0, at = j * q; k < q; k++, at++) {
             const double first = centred ? M->mean[at] : 0, second = M->inverse[at];
             M->mean[at] = centred ? first * intercept[k] : 0;
             const double variance = second - first * M->mean[at], least = 1e-6 * second;
-            const double modelled =
-                (variance > least ? variance : least) + objective->penalty.l2[j];
+            const double modelled = (variance > least ? variance : least) +
+                                    objective->penalty.l2[j] + tether * fabs(a->in[at]);
             const double curvature = modelled > a->damping ? modelled : a->damping;
             M->inverse[at] = curvature > 1e-300 ? 1 / curvature : 1;
         }
+    }
     return 0;
 }
 
@@ -107,9 +114,10 @@ slg_status slg_diagonal_build(slg_preconditioner *M, const double *gradient, slg
      * floor that falls with the gradient, as in Levenberg and Marquardt's method, keeps such
      * columns from taking over the direction. */
     const double typical = sqrt(slg_dot(objective, gradient, gradient) / (double)objective->dim);
-    slg_sum_chunks(
-        objective->threads, n, 4 * objective->q, invert,
-        &(application){.M = M, .damping = objective->design->plan.scale ? 10 * typical : 0});
+    slg_sum_chunks(objective->threads, n, 4 * objective->q, invert,
+                   &(application){.M = M,
+                                  .in = gradient,
+                                  .damping = objective->design->plan.scale ? 10 * typical : 0});
     return SLG_OK;
 }
 
