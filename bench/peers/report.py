@@ -78,7 +78,7 @@ def line_of(result: Result) -> str:
 def draw_convergence(results: list[Result], path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    figure, panels = plt.subplots(2, 3, figsize=(11, 6.4), sharey=True, layout="constrained")
+    figure, panels = plt.subplots(2, 3, figsize=(12, 7.2), sharey=True, layout="constrained")
     for panel, result in zip(panels.flat, results, strict=True):
 
         def gaps(objectives: Any, optimum: float = result["optimum"]) -> list[float]:
@@ -101,7 +101,8 @@ def draw_convergence(results: list[Result], path: Path) -> None:
             panel.loglog(*points, "o-", markersize=4, color=colour, label=peer)
         panel.axhline(1e-6, color="grey", linestyle=":")
         panel.set(title=result["name"], ylim=(1e-9, 10))
-        panel.legend(fontsize=7, loc="upper right")
+        panel.tick_params(axis="x", which="minor", labelbottom=False)
+        panel.legend(fontsize=7, loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=2)
     figure.supxlabel("Seconds")
     figure.supylabel("Relative gap to the optimal objective")
     figure.savefig(path, dpi=100)
