@@ -200,7 +200,7 @@ static void begin(sag *s)
     const double classes = objective->design->sparse ? (double)objective->q : 1;
     slg_walk_choose_metric(walk, 0.01 * fmin(crowding, 1) / classes);
     s->mean_size = slg_walk_measure_rows(walk);
-    if (objective->intercept && !slg_walk_is_plain(walk)) hasten_intercept(s);
+    if (objective->intercept && objective->q > 1 && !slg_walk_is_plain(walk)) hasten_intercept(s);
     s->first_f = walk->search->f;
     s->caution = FIRST_CAUTION;
     /* Until there is a move to go by: a tenth of the most that the mean eigenvalue can be. */
