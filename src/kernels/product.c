@@ -11,28 +11,26 @@ SPECIALISED vec vload_some(bool all, size_t lanes, const stored *p)
 
 #include "kernels/gemm.h"
 
-/* The triangle as a staircase: each band of columns of G, down to the diagonal. */
+/* The triangle as a staircase. Either way, the short side of a step is what stays in cache: a band
+ * of rows of G from the diagonal on, or a band of columns down to it. */
 static void gram(const slg_tile *X, slg_panel G)
 {
     const real *x = X->values;
+    const size_t n = X->cols, stride = X->stride;
     const size_t band =
-        X->by_column ? 2 * DOT_WIDTH : (X->cols > 8 * LANES ? AXPY_WIDTH : 2) * (size_t)LANES;
-    const size_t col_stride = X->by_column ? X->stride : 1;
-    for (size_t l0 = 0; l0 < X->cols; l0 += band) {
-        const size_t width = slg_min(band, X->cols - l0);
-        const gemm g = {x,
-                        {x + l0 * col_stride, NULL},
-                        (real *)G.values + l0,
-                        l0 + width,
-                        width,
-                        X->rows,
-                        col_stride,
-                        X->by_column ? 1 : X->stride,
-                        X->stride,
-                        G.stride,
-                        {0}};
-        if (X->by_column) dots(g);
-        else axpys(g);
+        X->by_column ? 3 * DOT_WIDTH : (n > 8 * LANES ? AXPY_WIDTH : 2) * (size_t)LANES;
+    for (size_t l0 = 0; l0 < n; l0 += band) {
+        const size_t size = slg_min(band, n - l0);
+        gemm g = {.depth = X->rows, .b_stride = stride, .c_stride = G.stride};
+        if (X->by_column) {
+            g.A = g.B.base = x + l0 * stride, g.C = (real *)G.values + l0 * (G.stride + 1);
+            g.lines = size, g.width = n - l0, g.a_stride = stride, g.t_stride = 1;
+            dots(g);
+        } else {
+            g.A = x, g.B.base = x + l0, g.C = (real *)G.values + l0;
+            g.lines = l0 + size, g.width = size, g.a_stride = 1, g.t_stride = stride;
+            axpys(g);
+        }
     }
 }
 

@@ -280,7 +280,7 @@ static slg_status set_up(slg_problem *problem, const slg_design *like, int threa
     }
 
     problem->driver.seconds = slg_now() - started;
-    problem->driver.polish =
+    problem->driver.search.polish =
         !slg_option_given(options, "tol") &&
         problem->response.all_rows * (double)((data->cols + objective->intercept) * objective->q) <=
             SMALL_PROBLEM;

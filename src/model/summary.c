@@ -64,7 +64,7 @@ static slg_status check_size(const summary *s, slg_error *err)
 
 static slg_status solve(slg_problem *problem, slg_error *err)
 {
-    problem->driver.polish = true;
+    problem->driver.search.polish = true;
     SLG_TRY(slg_driver_solve(&problem->driver, err));
     if (problem->driver.search.outcome == SLG_INTERRUPTED)
         return slg_fail(err, SLG_ESTOPPED, "the progress callback stopped the summary");

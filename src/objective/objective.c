@@ -134,18 +134,23 @@ typedef struct flat_moments {
     double *first, *second;
 } flat_moments;
 
+double slg_flat_curvature(const slg_objective *objective, size_t k)
+{
+    const slg_rows *rows = &objective->sweep.rows;
+    const double c = rows->curvature[slg_strip_at(0, k, objective->q)];
+    return slg_is_softmax(rows, objective->q) ? c * (1 - c) : c;
+}
+
 /* With the same curvature in every row, the design has measured all that is needed. */
 static double scale_design_moments(const void *context, slg_range terms)
 {
     const flat_moments *m = context;
     const slg_design *design = m->objective->design;
-    const slg_rows *rows = &m->objective->sweep.rows;
     const size_t q = m->objective->q;
-    const double softmax = slg_is_softmax(rows, q);
     for (size_t j = terms.begin; j < terms.end; j++) {
         const double mean = slg_design_mean(design, j), square = slg_design_mean_square(design, j);
         for (size_t k = 0; k < q; k++) {
-            const double c = rows->curvature[slg_strip_at(0, k, q)], d = c * (1 - softmax * c);
+            const double d = slg_flat_curvature(m->objective, k);
             if (m->first) m->first[j * q + k] = d * mean;
             if (m->second) m->second[j * q + k] = d * square;
         }

@@ -37,6 +37,9 @@ static inline const slg_ranks *slg_objective_ranks(const slg_objective *objectiv
     return &objective->design->plan.ranks;
 }
 
+/* That of score k in any row, while the objective is flat. */
+double slg_flat_curvature(const slg_objective *objective, size_t k);
+
 /* Whether adding a number to all q coefficients of a term only adds penalty, so that the optimum
  * has coefficients that sum to 0 over the classes, and the search can stay among such. */
 static inline bool slg_objective_is_balanced(const slg_objective *objective)

@@ -3,7 +3,7 @@
 #include "core/numbers.h"
 #include "core/parallel.h"
 #include "core/random.h"
-#include "kernels/vector.h"
+#include "kernels/triangle.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -26,21 +26,9 @@ void slg_cholesky_borrow(slg_cholesky *c, const slg_cholesky *owner)
     memcpy(c->unit, owner->unit, c->order * sizeof *c->unit);
 }
 
-/* Both triangular solves walk along rows of the factor. BLAS's trsv would take a lock on each call.
- */
 static void solve_unit(const slg_cholesky *c, double *x)
 {
-    const slg_vector_table *kernels = slg_vector_kernels(slg_best_isa(), SLG_F64);
-    const size_t n = c->order;
-    for (size_t i = 0; i < n; i++) {
-        const double *row = c->matrix + i * n;
-        x[i] /= row[i];
-        kernels->add(n - i - 1, -x[i], row + i + 1, x + i + 1);
-    }
-    for (size_t i = n; i-- > 0;) {
-        const double *row = c->matrix + i * n;
-        x[i] = (x[i] - kernels->dot(n - i - 1, row + i + 1, x + i + 1)) / row[i];
-    }
+    slg_triangle_kernels(slg_best_isa(), SLG_F64)->solve(c->order, c->matrix, x);
 }
 
 void slg_cholesky_solve(const slg_cholesky *c, double *x, size_t stride)

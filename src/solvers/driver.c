@@ -7,8 +7,7 @@
 #include <string.h>
 
 static const double LEAST_TOL = 1e-13;
-static const double POLISHED = 1e-21;   /* the relative gap at which coefficients have 9 digits */
-static const double FLOAT_FLOOR = 1e-9; /* and that below which float32 cannot steer */
+static const double FLOAT_FLOOR = 1e-9; /* the relative gap below which float32 cannot steer */
 /* Gaps above which a 16-bit copy of the data is worth using, and worth making. */
 static const double PACKED_FLOOR = 1e-4, FAR = 0.05;
 enum { SECOND_OPINION_AT = 100 };
@@ -256,7 +255,7 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
     slg_search *search = &driver->search;
     const int64_t max_iter =
         search->settings.max_iter ? search->settings.max_iter : search->solver->max_iter;
-    const bool polish = driver->polish && !search->solver->stochastic;
+    const bool polish = search->polish && !search->solver->stochastic;
     patience waiting = {INFINITY, INFINITY, 0};
     for (;; search->iteration++) {
         SLG_TRY(slg_report_progress(driver, err));
@@ -269,7 +268,7 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
             SLG_TRY(judge(search, *kept ? 0 : search->tol, &verdict, err));
             *kept = *kept || verdict.outcome == SLG_CONVERGED;
             if (verdict.outcome == SLG_SEPARATION) search->outcome = SLG_SEPARATION;
-            else if (*kept && (!polish || verdict.estimate < POLISHED))
+            else if (*kept && (!polish || verdict.estimate < SLG_POLISHED))
                 search->outcome = SLG_CONVERGED;
             else if (is_stuck(&waiting, search, verdict.estimate)) search->outcome = SLG_STALLED;
             else if (search->iteration == SECOND_OPINION_AT && !*kept &&

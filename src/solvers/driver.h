@@ -9,7 +9,6 @@ enum { SLG_HISTORY_OBJECTIVE = 4, SLG_HISTORY_COLUMNS = 6 };
 
 typedef struct slg_driver {
     slg_search search;
-    bool polish;     /* go on past tol, to the last digits */
     bool cold;       /* theta is the fit with no features, which the next solve may improve on */
     size_t thinning; /* and, if this is above 1, from a fit to one row in this many */
     struct slg_narrowing *narrowing; /* wide data's problem in its row space, once it is made */

@@ -107,6 +107,23 @@ static double least_share_of_sample(const slg_preconditioner *M, double f)
     return M->objective->flat ? 0.3 : M->builds > 0 && M->built_f > 1.25 * f ? 0.5 : 1;
 }
 
+/* Where every row has the same curvature, the blocks are multiples of the first. */
+static slg_status compute_blocks(slg_preconditioner *M, slg_gram request, slg_error *err)
+{
+    slg_objective *objective = M->objective;
+    double *G = M->factors->matrix;
+    const size_t count = request.count, size = objective->terms * objective->terms;
+    if (!objective->flat || !(slg_flat_curvature(objective, 0) > 1e-12))
+        return slg_gram_compute(objective, &request, G, err);
+    request.count = 1;
+    SLG_TRY(slg_gram_compute(objective, &request, G, err));
+    for (size_t k = 1; k < count; k++) {
+        const double ratio = slg_flat_curvature(objective, k) / slg_flat_curvature(objective, 0);
+        for (size_t at = 0; at < size; at++) G[k * size + at] = ratio * G[at];
+    }
+    return SLG_OK;
+}
+
 slg_status slg_factors_build(slg_preconditioner *M, double f, slg_error *err)
 {
     slg_objective *objective = M->objective;
@@ -124,7 +141,7 @@ slg_status slg_factors_build(slg_preconditioner *M, double f, slg_error *err)
         slg_cholesky_factor(M->factors, M->precision, M->objective->threads);
     } else {
         SLG_TRY(take_factors(M, objective->q, objective->terms, err));
-        SLG_TRY(slg_gram_compute(objective, &request, M->factors->matrix, err));
+        SLG_TRY(compute_blocks(M, request, err));
         if (objective->design->plan.scale && slg_gram_samples(objective, &request))
             SLG_TRY(floor_diagonals(M, request.count, err));
         const double flops = (double)request.count * slg_factor_cost((double)objective->terms);

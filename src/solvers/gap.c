@@ -4,10 +4,12 @@
  *
  *     f - f* <= g' H^-1 g,
  *
- * and an optimum exists. Where the Hessian is affordable this is the test. Elsewhere conjugate
- * gradients on the full data approach g' H^-1 g, and what they leave is bounded through M, with a
- * margin for how far M has been seen, or could be, to overstate the curvature. Under an L2 penalty
- * on every feature, the penalty's own curvature gives a bound too, which needs no product. */
+ * and an optimum exists. Where the Hessian is affordable this is the test. The same holds if only
+ * one row in k has its probabilities changed, k times as much, so a gap well within the promise
+ * needs only the Hessian of those rows, and k times its decrement. Elsewhere conjugate gradients on
+ * the full data approach g' H^-1 g, and what they leave is bounded through M, with a margin for how
+ * far M has been seen, or could be, to overstate the curvature. Under an L2 penalty on every
+ * feature, the penalty's own curvature gives a bound too, which needs no product. */
 #include "solvers/gap.h"
 
 #include "core/numbers.h"
@@ -38,7 +40,8 @@ typedef struct slg_gap {
     double overstating; /* the most that conjugate gradients have found M to overstate */
     double retry_below; /* the decrement at which a failed confirmation is worth repeating */
     int overreaches;
-    bool centred; /* a low-rank M has the means that the bound from the penalty needs */
+    bool needs_all_rows; /* a share of them has failed to give a proof */
+    bool centred;        /* a low-rank M has the means that the bound from the penalty needs */
 } slg_gap;
 
 slg_status slg_gap_create(slg_search *search, slg_error *err)
@@ -67,7 +70,7 @@ void slg_gap_reset(slg_gap *gap)
     gap->overstating = 1;
     gap->retry_below = INFINITY;
     gap->overreaches = 0;
-    gap->centred = false;
+    gap->centred = gap->needs_all_rows = false;
 }
 
 /* ---- The margin ---- */
@@ -254,6 +257,76 @@ static slg_status judge_by_penalty(slg_search *search, double bound, double allo
     return SLG_OK;
 }
 
+/* ---- Proof from a share of the rows ---- */
+
+static double most_thinning(const slg_gap *gap)
+{
+    const slg_preconditioner *M = &gap->guide->M;
+    const slg_objective *objective = M->objective;
+    if (gap->needs_all_rows || M->top < SLG_LEVEL_EXACT || M->level < SLG_LEVEL_BLOCKS ||
+        (M->whole && slg_preconditioner_is_fresh(M)))
+        return 1;
+    const double fewest_rows = fmax(2048, 20 * (double)objective->terms);
+    return fmax(floor(objective->design->all_rows / fewest_rows), 1);
+}
+
+/* The largest k for which k z would prove the promise. */
+static double proving_factor(const slg_guide *guide, double allowed)
+{
+    return fmin(allowed / (HESSIAN_MARGIN * guide->decrement),
+                SLG_SAFE_REACH / reach_bound(guide->M.objective, guide->z));
+}
+
+/* In passes. */
+static double thinned_cost(const slg_preconditioner *M, double thinning)
+{
+    const double factoring = slg_factor_cost((double)M->objective->dim);
+    return ((slg_preconditioner_cost(M, SLG_LEVEL_EXACT) - factoring) / thinning + factoring) /
+           slg_pass_cost(M->objective);
+}
+
+static slg_status confirm_by_share(slg_search *search, double thinning, double allowed,
+                                   slg_verdict *verdict, slg_error *err)
+{
+    slg_objective *objective = search->objective;
+    slg_guide *guide = search->gap->guide;
+    const slg_level level = guide->M.level;
+    SLG_TRY(slg_sweep_thin(&objective->sweep, (size_t)thinning, err));
+    const double k = objective->design->all_rows / objective->sweep.all_visited;
+    SLG_TRY(rebuild(search, SLG_LEVEL_EXACT, err));
+    SLG_TRY(slg_sweep_thin(&objective->sweep, 1, err));
+    guide->M.whole = false;
+    guide->M.inherited = true;
+    if (!guide->M.blurred && k <= proving_factor(guide, allowed)) {
+        verdict->outcome = SLG_CONVERGED;
+        return SLG_OK;
+    }
+    search->gap->needs_all_rows = true;
+    return level == SLG_LEVEL_EXACT ? SLG_OK : rebuild(search, level, err);
+}
+
+/* `settled` says that no other test is to follow: this one has passed, or will cost so much less
+ * after another iteration that it had better wait. `exact` says that all the rows are affordable.
+ */
+static slg_status judge_by_share(slg_search *search, bool exact, double allowed, bool *settled,
+                                 slg_verdict *verdict, slg_error *err)
+{
+    static const double ITERATION = 1.2, SLACK = 1.5; /* passes; and for z to grow on fewer rows */
+    const slg_guide *guide = search->gap->guide;
+    const double most = search->polish ? 1 : most_thinning(search->gap);
+    if (most == 1) return SLG_OK;
+    const double by_gap = floor(allowed / (SLACK * HESSIAN_MARGIN * guide->decrement));
+    const double thinning = fmax(fmin(floor(proving_factor(guide, allowed) / SLACK), most), 1);
+    *settled = exact && thinned_cost(&guide->M, fmax(fmin(by_gap, most), 1)) >
+                            ITERATION + thinned_cost(&guide->M, most);
+    if (*settled || thinning == 1 || !(exact || thinned_cost(&guide->M, thinning) < ITERATION))
+        return SLG_OK;
+    if (search->objective->precision == SLG_F32) verdict->estimate = 0;
+    else SLG_TRY(confirm_by_share(search, thinning, allowed, verdict, err));
+    *settled = verdict->estimate == 0 || verdict->outcome == SLG_CONVERGED;
+    return SLG_OK;
+}
+
 static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_verdict *verdict,
                                slg_error *err)
 {
@@ -268,6 +341,11 @@ static slg_status judge_smooth(slg_search *search, double tol, bool last, slg_ve
     /* Confirm only when that is likely to succeed, or, with no penalty, to show separation. */
     const bool exact = hessian_is_affordable(gap, last),
                free = search->objective->penalty.has_free_feature;
+    if (shared && !last && HESSIAN_MARGIN * guide->decrement <= allowed) {
+        bool settled = false;
+        SLG_TRY(judge_by_share(search, exact, allowed, &settled, verdict, err));
+        if (settled) return SLG_OK;
+    }
     const double near = free && exact ? fmax(allowed, 1e-8 * search->f) : allowed;
     if (!exact && guide->M.level == SLG_LEVEL_LOW_RANK && guide->decrement <= near &&
         !gap->centred) {

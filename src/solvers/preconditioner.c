@@ -147,7 +147,8 @@ static double interval(const slg_preconditioner *M, double f)
            intervals[M->level][pace].passes * slg_pass_cost(M->objective);
 }
 
-slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err)
+slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, double saving,
+                                       slg_error *err)
 {
     const slg_objective *objective = M->objective;
     if (M->builds == 0) return slg_preconditioner_build(M, M->level, at, err);
@@ -160,7 +161,8 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at,
         slg_preconditioner_part_blocks(M);
         return slg_preconditioner_build(M, M->level, at, err);
     }
-    const bool due = objective->work - M->built_work >= interval(M, at.f);
+    const bool due = objective->work - M->built_work >= interval(M, at.f) &&
+                     slg_preconditioner_cost(M, M->level) < saving;
     if (M->level < M->top) {
         const slg_level next = slg_preconditioner_next(M);
         const double pass = slg_pass_cost(objective);
@@ -168,7 +170,8 @@ slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at,
         const double price = next != SLG_LEVEL_COMMON
                                  ? 2 * slg_preconditioner_cost(M, next) + 15 * pass
                                  : (due ? 5 : 8) * pass;
-        if (objective->work - M->level_work > M->patience * price)
+        if (objective->work - M->level_work > M->patience * price &&
+            slg_preconditioner_cost(M, next) < saving)
             return slg_preconditioner_build(M, next, at, err);
     }
     return due ? slg_preconditioner_build(M, M->level, at, err) : SLG_OK;

@@ -81,8 +81,9 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
 void slg_preconditioner_change_l2(slg_preconditioner *M, const double *old);
 /* Gives each score a block of its own. If that is a change, a build must follow. */
 void slg_preconditioner_part_blocks(slg_preconditioner *M);
-/* Builds it if that is due. */
-slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, slg_error *err);
+/* Builds it if that is due, and costs less than it could save. */
+slg_status slg_preconditioner_maintain(slg_preconditioner *M, slg_evaluation at, double saving,
+                                       slg_error *err);
 /* out <- M^-1 in, and returns in' out. */
 double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, double *out);
 

@@ -37,15 +37,29 @@ slg_status slg_guide_consult(slg_guide *guide, const slg_search *search, slg_err
     if (M->builds == 0)
         SLG_TRY(slg_preconditioner_build(M, M->level, slg_search_evaluation(search), err));
     if (guide->passes == search->objective->passes && guide->builds == M->builds) return SLG_OK;
+    const double before = guide->decrement, passes = search->objective->passes - guide->passes;
     guide->decrement = slg_preconditioner_apply(M, search->gradient, guide->z);
+    const double pace = log(before / guide->decrement) / passes;
+    if (guide->builds != M->builds || guide->passes < 0 || !isfinite(pace)) guide->pace = 0;
+    else guide->pace = guide->pace == 0 ? pace : (guide->pace + pace) / 2;
     guide->passes = search->objective->passes;
     guide->builds = M->builds;
     return SLG_OK;
 }
 
+/* What a better M could save: about half the work that is left at the present pace. */
+static double possible_saving(const slg_guide *guide, const slg_search *search)
+{
+    if (!(guide->pace > 0 && search->tol > 0) || guide != &search->guide) return INFINITY;
+    const double aim = search->polish ? SLG_POLISHED : search->tol / 100; /* a proof has a margin */
+    const double passes = log(guide->decrement / (2 * aim * search->f)) / guide->pace;
+    return passes > 0 ? passes * slg_pass_cost(search->objective) / 2 : INFINITY;
+}
+
 slg_status slg_guide_refresh(slg_guide *guide, const slg_search *search, slg_error *err)
 {
-    SLG_TRY(slg_preconditioner_maintain(&guide->M, slg_search_evaluation(search), err));
+    SLG_TRY(slg_preconditioner_maintain(&guide->M, slg_search_evaluation(search),
+                                        possible_saving(guide, search), err));
     return slg_guide_consult(guide, search, err);
 }
 

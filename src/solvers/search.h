@@ -22,7 +22,11 @@ typedef struct slg_guide {
     double decrement; /* g' z: twice the gap, were f quadratic with Hessian M */
     double passes;    /* the objective's count when z was computed */
     int64_t builds;   /* and M's */
+    double pace;      /* of late, the fall in the decrement's logarithm for each pass */
 } slg_guide;
+
+/* The relative gap at which coefficients have 9 digits. */
+#define SLG_POLISHED 1e-21
 
 typedef struct slg_search slg_search;
 
@@ -58,7 +62,8 @@ struct slg_search {
 
     slg_guide guide;
     struct slg_gap *gap;
-    double tol; /* the promise; 0 if there is none to keep */
+    double tol;  /* the promise; 0 if there is none to keep */
+    bool polish; /* go on past tol, to the last digits */
 
     slg_outcome outcome;
     int64_t iteration;

@@ -1,4 +1,5 @@
 /* Starts from the fit to a smaller problem: fewer rows for tall data, fewer columns for wide. */
+#include "solvers/discriminant.h"
 #include "solvers/driver.h"
 #include "solvers/row_space.h"
 #include "solvers/vectors.h"
@@ -17,20 +18,24 @@ static slg_status start_from_subsample(slg_driver *driver, slg_error *err)
     slg_objective *objective = search->objective;
     SLG_TRY(slg_sweep_thin(&objective->sweep, driver->thinning, err));
     const double close = 0.2 * (double)objective->dim / objective->sweep.all_visited;
+    SLG_TRY(slg_step_to_discriminant(search, err));
     for (; search->iteration < 12 && search->outcome == SLG_RUNNING; search->iteration++) {
         SLG_TRY(slg_search_evaluate(search, err));
         SLG_TRY(slg_guide_consult(&search->guide, search, err));
         if (search->guide.decrement < close) break;
         SLG_TRY(search->solver->step(search, search->state, err));
     }
+    slg_preconditioner *M = &search->guide.M;
+    if (search->evaluated && !slg_preconditioner_is_fresh(M))
+        SLG_TRY(slg_preconditioner_build(M, M->level, slg_search_evaluation(search), err));
     SLG_TRY(slg_sweep_thin(&objective->sweep, 1, err));
     search->evaluated = false;
     search->outcome = SLG_RUNNING;
     search->iteration = 0;
     SLG_TRY(slg_search_evaluate(search, err));
-    search->guide.M.whole = false;
-    search->guide.M.built_f = search->f;
-    search->guide.M.built_work = objective->work;
+    M->whole = false;
+    M->built_f = search->f;
+    M->built_work = objective->work;
     return SLG_OK;
 }
 
@@ -64,7 +69,7 @@ static slg_status start_from_row_space(slg_driver *driver, slg_error *err)
     if (space->objective.dim == 0) return SLG_OK;
 
     inner->search.settings.tol = search->tol / slg_row_space_follow(space);
-    inner->polish = driver->polish || inner->search.settings.tol < 1e-16;
+    inner->search.polish = search->polish || inner->search.settings.tol < 1e-16;
     inner->search.evaluated = search->evaluated = false;
     SLG_TRY(slg_driver_solve(inner, err));
     slg_preconditioner *M = &search->guide.M; /* which should now have only to judge */
@@ -112,7 +117,7 @@ slg_status slg_improve_start(slg_driver *driver, slg_error *err)
     /* Float32 costs one more pass at the end, which a fit of two or three cannot repay. */
     if (search->tol > 0 && !search->evaluated && slg_float_pays(search->objective))
         search->objective->precision = SLG_F32;
-    return SLG_OK;
+    return cold ? slg_step_to_discriminant(search, err) : SLG_OK;
 }
 
 void slg_forget_start(slg_driver *driver)
