@@ -125,19 +125,35 @@ static double visit(turn *t, size_t column)
     return gain;
 }
 
-/* For as long as they yield more than `usual`, which another visit to all would. */
+/* The eager columns lie scattered, and a short one is over sooner than a miss. */
+static void prefetch_eager(const descent *d, size_t e, size_t count)
+{
+    enum { AHEAD = 4 };
+    if (e + 2 * (size_t)AHEAD >= count) return;
+    const slg_column *later = &d->columns->list[d->eager[e + 2 * (size_t)AHEAD]];
+    const slg_column *soon = &d->columns->list[d->eager[e + AHEAD]];
+    __builtin_prefetch(later);
+    __builtin_prefetch(&later->curvature);
+    __builtin_prefetch(&d->set->coordinates[soon->coordinate]);
+    __builtin_prefetch(&d->set->coordinates[soon->coordinate].upper);
+    __builtin_prefetch(&d->set->x[soon->coordinate]);
+    __builtin_prefetch(soon->entries);
+}
+
+/* For as long as they yield well over `usual`, which another visit to all would, and in order. */
 static double return_to_eager(turn *t, slg_range all, double usual, double budget)
 {
     const descent *d = t->descent;
     size_t count = 0;
     double total = 0;
-    const double least = 2 * usual, stop = usual / 2;
+    const double least = 6 * usual, stop = 2 * usual;
     for (size_t column = all.begin; column < all.end; column++)
         if (d->yield[column] > least) d->eager[count++] = column;
     while (count > 1 && budget > 0) {
         size_t kept = 0;
         for (size_t e = 0; e < count; e++) {
             const size_t column = d->eager[e];
+            prefetch_eager(d, e, count);
             total += visit(t, column);
             budget -= (double)d->columns->list[column].count + VISIT;
             if (d->yield[column] > stop) d->eager[kept++] = column;
