@@ -164,7 +164,7 @@ void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads)
     const double *A = c->matrix;
     if (n == 0) return;
     for (size_t i = 0; i < n; i++) c->unit[i] = A[i * n + i] > 1e-300 ? 1 / sqrt(A[i * n + i]) : 1;
-    factoring f = {.c = c, .jitter = precision == SLG_F32 ? 1e-6 : 1e-14};
+    factoring f = {.c = c, .jitter = slg_least_jitter(precision)};
     while (!try_factor(&f, n > 3 * (size_t)BAND ? threads : 1) && f.jitter < 1e12) {
         f.jitter *= 30;
         f.again = true;

@@ -17,6 +17,12 @@ typedef struct slg_cholesky {
 /* In the units of slg_pass_cost. */
 static inline double slg_factor_cost(double order) { return order * order * (order / 2 + 300); }
 
+/* What is added to a unit diagonal, for a matrix that was summed in this precision. */
+static inline double slg_least_jitter(slg_type precision)
+{
+    return precision == SLG_F32 ? 1e-6 : 1e-14;
+}
+
 /* `count` of them, whose matrices lie one after the other; or NULL. */
 slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order);
 

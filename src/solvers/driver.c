@@ -63,8 +63,8 @@ bool slg_driver_renew(slg_driver *driver)
     slg_search *search = &driver->search;
     slg_preconditioner *M = &search->guide.M;
     /* Other solvers keep things about each row, and a cheap M is better built afresh. */
-    if (!search->solver || !search->solver->guided || search->outcome != SLG_CONVERGED ||
-        M->builds == 0 || M->level < SLG_LEVEL_BLOCKS ||
+    if (!search->solver || !search->solver->guided || search->solver == &slg_newton_far ||
+        search->outcome != SLG_CONVERGED || M->builds == 0 || M->level < SLG_LEVEL_BLOCKS ||
         search->settings.preconditioner != SLG_PRECONDITION_AUTO)
         return false;
     slg_forget_start(driver);
@@ -182,6 +182,13 @@ static slg_status move_to_packed(slg_search *search, double estimate, slg_error 
     return SLG_OK;
 }
 
+static slg_status turn_to_far_rows(slg_search *search, slg_error *err)
+{
+    const bool may = search->settings.method == SLG_AUTO && search->tol > 0 &&
+                     (search->solver == &slg_lbfgs || search->solver == &slg_newton_cholesky);
+    return may && slg_newton_far_pays(search) ? engage(search, &slg_newton_far, err) : SLG_OK;
+}
+
 /* After a stall, turns to something stronger if there is anything. */
 static slg_status escalate(slg_search *search, slg_error *err)
 {
@@ -195,7 +202,8 @@ static slg_status escalate(slg_search *search, slg_error *err)
             SLG_TRY(slg_preconditioner_build(
                 M, M->level < M->top ? slg_preconditioner_next(M) : M->level,
                 slg_search_evaluation(search), err));
-        } else if (search->settings.method == SLG_AUTO && search->solver == &slg_lbfgs) {
+        } else if (search->settings.method == SLG_AUTO &&
+                   (search->solver == &slg_lbfgs || search->solver == &slg_newton_far)) {
             SLG_TRY(engage(search, &slg_newton_cg, err));
         } else {
             return SLG_OK;
@@ -283,6 +291,7 @@ static slg_status iterate(slg_driver *driver, bool *kept, slg_error *err)
         if (search->outcome == SLG_RUNNING && search->iteration >= max_iter)
             search->outcome = SLG_ITERATION_LIMIT;
         if (search->outcome != SLG_RUNNING) return SLG_OK;
+        SLG_TRY(turn_to_far_rows(search, err));
         bool restarted = false;
         SLG_TRY(slg_restart_if_slow(driver, &restarted, err));
         if (!restarted) SLG_TRY(search->solver->step(search, search->state, err));
@@ -321,7 +330,7 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
                           (settings->stopping == SLG_STOP_STALL || settings->early_stopping);
     search->tol = settings->tol > 0 && !own_rule ? fmax(settings->tol, LEAST_TOL) : 0;
     search->outcome = SLG_RUNNING;
-    search->iteration = 0;
+    search->iteration = search->setbacks = 0;
     search->was_packed = false;
     search->guide.M.level_work = objective->work;
     objective->sweep.stop = objective->sweep.any_stop = false;

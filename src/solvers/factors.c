@@ -47,15 +47,19 @@ static bool is_own_block(const slg_preconditioner *M, size_t k)
     return !blocks_are_dealt(M) || k % (size_t)ranks->size == (size_t)ranks->rank;
 }
 
+static void add_l2(const slg_objective *objective, slg_cholesky *block)
+{
+    for (size_t j = 0; j < block->order; j++)
+        block->matrix[j * (block->order + 1)] += objective->penalty.l2[j];
+}
+
 static void factor_block(void *context, size_t k, int worker)
 {
     (void)worker;
     const slg_preconditioner *M = context;
     if (!is_own_block(M, k)) return;
-    slg_cholesky *block = &M->factors[k];
-    for (size_t j = 0; j < block->order; j++)
-        block->matrix[j * (block->order + 1)] += M->objective->penalty.l2[j];
-    slg_cholesky_factor(block, M->precision, M->objective->threads);
+    add_l2(M->objective, &M->factors[k]);
+    slg_cholesky_factor(&M->factors[k], M->precision, M->objective->threads);
 }
 
 /* A rare column that the sample missed has at most about the curvature of one sampled row. But
@@ -156,6 +160,27 @@ slg_status slg_factors_build(slg_preconditioner *M, double f, slg_error *err)
     M->blurred = blurred > 0;
     if (M->whole) M->level = SLG_LEVEL_EXACT;
     return SLG_OK;
+}
+
+slg_status slg_factors_lend(slg_preconditioner *M, double **H, slg_error *err)
+{
+    SLG_TRY(take_factors(M, 1, M->objective->dim, err));
+    *H = M->factors->matrix;
+    return SLG_OK;
+}
+
+void slg_factors_adopt(slg_preconditioner *M)
+{
+    const slg_objective *objective = M->objective;
+    if (objective->q > 1) pin_class_sums(objective, M->factors->matrix, M->factors->unit);
+    else add_l2(objective, M->factors);
+    slg_cholesky_factor(M->factors, SLG_F64, objective->threads);
+    M->level = SLG_LEVEL_EXACT;
+    M->blurred = M->factors->blurred;
+    M->whole = false;
+    M->inherited = true;
+    M->built_passes = -1;
+    M->builds++;
 }
 
 /* ---- Following the penalty ---- */

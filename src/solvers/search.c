@@ -73,14 +73,15 @@ typedef struct trial {
 } trial;
 
 /* The secant of the slopes is exact for a parabola. Far out the loss is linear, and then the
- * meeting point of the tangents is the better guess. */
+ * meeting point of the tangents is the better guess, and the only one once a trial has fallen
+ * short. */
 static double between(trial low, trial high)
 {
     const double width = high.t - low.t, bend = high.slope - low.slope;
     if (!isfinite(high.f) || !(bend > 0) || !isfinite(bend)) return low.t + width / 100;
     const double secant = -low.slope / bend;
     const double tangents = (high.slope - (high.f - low.f) / width) / bend;
-    const double share = tangents > 0 ? fmin(secant, tangents) : secant;
+    const double share = !(tangents > 0) ? secant : low.t > 0 ? tangents : fmin(secant, tangents);
     return low.t + width * fmin(fmax(share, low.t > 0 ? 0.1 : 1e-4), 0.7);
 }
 
@@ -116,6 +117,7 @@ slg_status slg_line_search_given(slg_search *search, const double *uphill, doubl
         next.slope = -slg_dot(objective, search->last_gradient, uphill);
         if (!falls(start, next, slg_search_noise(search))) {
             high = next;
+            search->setbacks++;
         } else if (next.slope < SUFFICIENT_FLATTENING * start.slope && trials < MOST_TRIALS / 2) {
             low = next;
         } else {

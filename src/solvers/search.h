@@ -47,6 +47,9 @@ typedef struct slg_solver {
 
 extern const slg_solver slg_lbfgs, slg_newton_cg, slg_newton_cholesky, slg_newton_cd, slg_sag,
     slg_saga, slg_sgd, slg_gd;
+/* What `auto` turns to if outliers keep cutting its steps short, and whether that time has come. */
+extern const slg_solver slg_newton_far;
+bool slg_newton_far_pays(const slg_search *search);
 
 struct slg_search {
     slg_objective *objective;
@@ -67,6 +70,7 @@ struct slg_search {
 
     slg_outcome outcome;
     int64_t iteration;
+    int setbacks;    /* trial steps in this solve that were too long */
     bool was_packed; /* this solve has turned to the design's 16-bit copy */
 
     /* For sgd, whose steps are in the units of the mean over rows of the user's weighted loss. */

@@ -108,7 +108,7 @@ slg_status slg_improve_start(slg_driver *driver, slg_error *err)
     slg_search *search = &driver->search;
     const bool cold = driver->cold;
     driver->cold = false;
-    if (!search->solver->guided) return SLG_OK;
+    if (!search->solver->guided || search->solver == &slg_newton_far) return SLG_OK;
     if (cold && driver->thinning > 1) return start_from_subsample(driver, err);
     const double usual = SLG_USUAL_PASSES * slg_pass_cost(search->objective);
     if (narrowing_cost(search) < (driver->narrowing ? INFINITY : cold ? usual : 0))

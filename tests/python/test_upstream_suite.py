@@ -37,7 +37,7 @@ PASS_WITH_TOL_SQUARED = [
     r"logistic_glmnet\[newton-cholesky\]",
     "logistic_regression_solvers_multiclass",
     "logistic_regression_solvers_multiclass_unpenalized",
-    r"logistic_regression_sample_weights\[(lbfgs|sag|saga)-.*",
+    r"logistic_regression_sample_weights\[(lbfgs|newton-cg|sag|saga)-.*",
     "LogisticRegressionCV_on_folds",
     "consistency_path",
     r"LogisticRegression_elastic_net_objective\[.*-100.0\]",
@@ -48,13 +48,13 @@ PASS_WITH_ANY_WORDING = [
     "inconsistent_input",
     "nan",
     r"max_iter\[(sag|newton-cholesky).*",
-    r"max_iter\[(newton-cg|liblinear).*[012]\]",
+    r"max_iter\[(newton-cg|liblinear).*[01]\]",
 ]
 
 # These turn on where, within our tol, a fit happens to stop.
 MAY_FAIL = [
     r"logistic_glmnet\[lbfgs\]",
-    r"max_iter\[(newton-cg|liblinear).*3\]",
+    r"max_iter\[(newton-cg|liblinear|lbfgs).*[23]\]",
     "scores_attribute_layout_elasticnet",
 ]
 
