@@ -1,6 +1,7 @@
 """Times entrants. Each request on standard input runs in a forked child, which saves importing
 the peers again and can be killed when its time is up. A line answers for each fit."""
 
+import copy
 import importlib.util
 import json
 import os
@@ -55,6 +56,8 @@ class Trial:
 
     def __init__(self, request: dict[str, Any]) -> None:
         self.task = Task(*pickle.loads(Path(request["task"]).read_bytes()))
+        # Like a peer's converted copy, and unlike a pickle's bytes, a new array gets huge pages.
+        self.task.X = copy.deepcopy(self.task.X)
         entrant = (OURS | PEERS)[request["entrant"]]
         self.fit: Fit = entrant(self.task)
         if not request["entrant"].startswith("glmnet"):  # whose script does the like

@@ -69,8 +69,7 @@ const slg_option_spec slg_option_table[] = {
     CHOICE("solver", "preconditioner", solver.preconditioner, "auto", "auto|diagonal|none",
            "none gives the textbook method: on the columns as they are, in double."),
     CHOICE("solver", "init", solver.init, "auto", "auto|zeros",
-           "auto starts from the intercept-only fit, or from a fit to a subsample of tall data or "
-           "in the row space of wide data."),
+           "auto starts from the intercept-only fit, and improves on it where that is cheap."),
     CHOICE("solver", "sampling", solver.sampling, "auto", "auto|uniform",
            "How rows are drawn: auto prefers those with large weight, norm or curvature."),
     INTEGER("solver", "memory", solver.memory, NULL, WHOLE(1, 1000),

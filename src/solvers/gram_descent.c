@@ -2,6 +2,7 @@
 
 #include "core/numbers.h"
 #include "kernels/vector.h"
+#include "solvers/cholesky.h"
 
 enum { FIRST_SWEEPS = 30, LATER_SWEEPS = 3, MOST_ROUNDS = 100 };
 /* Shares of the gain so far below which a sweep counts as settled, roughly or exactly. */
@@ -71,7 +72,7 @@ slg_status slg_gram_descent_build(slg_gram_descent *descent, slg_objective *obje
         if (slg_term_is_balanced(&objective->penalty, slg_gram_term(objective, request, t)))
             stiffen_sum(descent->H + t * q * (n + 1), q, n);
     for (size_t c = 0; c < n; c++) descent->diagonal[c] = descent->H[c * n + c];
-    descent->jitter = request->precision == SLG_F32 ? 1e-6 : 1e-14;
+    descent->jitter = slg_least_jitter(request->precision);
     slg_face_clear(&descent->face, n);
     return SLG_OK;
 }

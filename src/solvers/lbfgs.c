@@ -202,6 +202,12 @@ static double two_loops(lbfgs *l, slg_search *search)
         rise += l->c[slot(l, i)] * l->Sg[slot(l, i)] - l->a[slot(l, i)] * l->Yr[slot(l, i)];
     }
     combine(l, search->direction, l->S, l->c, search->direction);
+    /* The pairs can blow up rounding errors along the sums over classes, where a Hessian that
+     * judges does not look. The penalty's bound, which judges below class blocks, does. */
+    if (slg_objective_is_balanced(l->objective) &&
+        (search->guide.M.level >= SLG_LEVEL_BLOCKS ||
+         search->settings.preconditioner != SLG_PRECONDITION_AUTO))
+        slg_balance(l->objective, search->direction);
     return rise;
 }
 

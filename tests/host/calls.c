@@ -14,6 +14,11 @@ void make_call_rows(int64_t count, int64_t cols)
     for (int i = 0; i < 2; i++) samples[i] = make_rows(count, cols, 2 + i, false);
 }
 
+void add_call_outliers(void)
+{
+    for (int i = 0; i < 2; i++) add_outliers(&samples[i]);
+}
+
 void free_call_rows(void)
 {
     for (int i = 0; i < 2; i++) free_rows(&samples[i]);

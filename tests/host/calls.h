@@ -20,6 +20,7 @@ extern const size_t call_count;
 
 /* The rows that the calls work on. */
 void make_call_rows(int64_t count, int64_t cols);
+void add_call_outliers(void);
 void free_call_rows(void);
 
 /* Makes the data and the options, runs the call, and frees all. `answer` depends on its results. A

@@ -34,6 +34,12 @@ rows make_rows(int64_t count, int64_t cols, int classes, bool sorted)
     return r;
 }
 
+void add_outliers(rows *r)
+{
+    for (uint64_t cell = 0; cell < 20; cell++)
+        r->X[slg_hash(5, cell) % (uint64_t)(r->count * r->cols)] = 99999;
+}
+
 void free_rows(rows *r)
 {
     void *arrays[] = {r->X, r->labels, r->values, r->X32, r->starts, r->indices};

@@ -19,6 +19,8 @@ typedef enum storage { DENSE, DENSE_FLOAT, SPARSE } storage;
 
 /* With `sorted`, the classes come one after the other. Every X is exact in float32. */
 rows make_rows(int64_t count, int64_t cols, int classes, bool sorted);
+/* Puts a code for "missing" into a few cells of X, but not of the other forms. */
+void add_outliers(rows *r);
 void free_rows(rows *r);
 /* Rows first..end-1, with their labels. The second form fails the test if it cannot. */
 slg_status make_data(const rows *r, storage kind, int64_t first, int64_t end, slg_data **data);

@@ -52,6 +52,26 @@ static void so_does_each_allocation_of_a_wide_fit(void **state)
     }
 }
 
+static void and_of_a_fit_that_turns_to_its_far_rows(void **state)
+{
+    rows r = make_rows(1000, 20, 3, false);
+    slg_data *data = data_of(&r, DENSE, 0, r.count);
+    for (int outliers = 0; outliers < 2; outliers++, add_outliers(&r)) {
+        slg_model *model = fitted(data, "");
+        assert_string_equal(slg_report_text(slg_model_report(model), "solver"),
+                            outliers ? "newton-cholesky" : "lbfgs");
+        slg_model_free(model);
+    }
+    slg_data_free(data);
+    free_rows(&r);
+
+    make_call_rows(1000, 20);
+    add_call_outliers();
+    const call fit_of_three = {calls[0].name, calls[0].use, "", 3, DENSE};
+    assert_true(fail_each_allocation(&fit_of_three) > 0);
+    free_call_rows();
+}
+
 static void predicting_one_row_allocates_nothing(void **state)
 {
     for (int classes = 2; classes <= 20; classes += 18) {
@@ -199,6 +219,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_fails_in_turn_with_an_error_and_no_leak),
         cmocka_unit_test(so_does_each_allocation_of_a_wide_fit),
+        cmocka_unit_test(and_of_a_fit_that_turns_to_its_far_rows),
         cmocka_unit_test(predicting_one_row_allocates_nothing),
         cmocka_unit_test(a_million_classes_are_refused),
         cmocka_unit_test(arrays_that_fit_only_one_at_a_time_are_refused),

@@ -140,6 +140,25 @@ static void large_fits_take_no_more_passes_on_many_ranks(void **state)
     }
 }
 
+static void each_rank_keeps_its_own_outliers_in_check(void **state)
+{
+    rows r = make_rows(4000, 12, 4, true);
+    add_outliers(&r);
+    slg_data *all = data_of(&r, DENSE, 0, r.count);
+    slg_model *plain = fitted(all, "solver=lbfgs");
+    for (int size = 2; size <= 4; size++) {
+        job j = make_job(&r, DENSE, "", size, size == 2 ? EVEN : UNEVEN);
+        assert_ok(run(&j, fit));
+        assert_optimal(members->model, all, "");
+        assert_true(number_of(members->model, "passes") < number_of(plain, "passes") / 2);
+        free_models(members);
+        free_job(&j);
+    }
+    slg_model_free(plain);
+    slg_data_free(all);
+    free_rows(&r);
+}
+
 static void ranks_may_differ_in_precision_threads_and_weights(void **state)
 {
     rows r = make_rows(6000, 60, 6, false);
@@ -419,6 +438,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_to_four_ranks_reach_the_optimum_of_one_process),
         cmocka_unit_test(large_fits_take_no_more_passes_on_many_ranks),
+        cmocka_unit_test(each_rank_keeps_its_own_outliers_in_check),
         cmocka_unit_test(ranks_may_differ_in_precision_threads_and_weights),
         cmocka_unit_test(separation_is_judged_on_all_the_rows),
         cmocka_unit_test(scores_and_summaries_cover_the_rows_of_all_ranks),

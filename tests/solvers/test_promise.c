@@ -66,11 +66,19 @@ static void converged_is_within_tol_and_the_defaults_converge(void **state)
     assert_int_equal(broken, 0);
 }
 
+/* Here L-BFGS's pairs can move all classes' coefficients together, unseen by the judge. */
+static void the_sums_over_classes_do_not_drift(void **state)
+{
+    static const uint64_t seeds[] = {4735, 19326, 25347, 27353, 31021};
+    for (size_t s = 0; s < sizeof seeds / sizeof *seeds; s++) assert_true(check_seed(seeds[s]));
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3)
         first_seed = strtoull(argv[1], NULL, 10), seed_count = strtoull(argv[2], NULL, 10);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(converged_is_within_tol_and_the_defaults_converge)};
+        cmocka_unit_test(converged_is_within_tol_and_the_defaults_converge),
+        cmocka_unit_test(the_sums_over_classes_do_not_drift)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,38 @@
+/* Solves with a Cholesky factor, checked by multiplying back in long double. */
+#include "kernels/variants.h"
+
+#include "kernels/triangle.h"
+
+enum { LARGEST = 70 };
+
+static void check_solve(variant v, generator *g, size_t n)
+{
+    void *U = random_reals(v, g, n * n, 1 / (double)n), *x = random_reals(v, g, n, 1);
+    long double given[LARGEST], Ux[LARGEST] = {0};
+    for (size_t i = 0; i < n; i++) {
+        given[i] = get(v, x, i);
+        set(v, U, i * (n + 1), 1 + draw_uniform(g));
+        for (size_t j = 0; j < i; j++) set(v, U, i * n + j, NAN); /* which must not be read */
+    }
+    slg_triangle_kernels(v.isa, v.type)->solve(n, U, x);
+    for (size_t i = 0; i < n; i++) {
+        long double back = 0;
+        for (size_t j = i; j < n; j++) Ux[i] += get(v, U, i * n + j) * get(v, x, j);
+        for (size_t k = 0; k <= i; k++) back += get(v, U, k * n + i) * Ux[k];
+        assert_near((double)back, (double)given[i], 4 * (double)(n + 2) * epsilon(v));
+    }
+    free(U), free(x);
+}
+
+static void every_order_is_solved(void **state)
+{
+    generator g = {0, 0};
+    FOR_EACH_VARIANT (v)
+        for (size_t n = 1; n <= LARGEST; n++) check_solve(v, &g, n);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_order_is_solved)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

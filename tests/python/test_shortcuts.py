@@ -1,0 +1,75 @@
+"""What saves passes on tall data and on outliers must save them, and still find the optimum."""
+
+import numpy as np
+import pytest
+from test_promise import labels_for, true_gap
+
+from softlogit import LogisticRegression, path
+
+
+def passes(model):
+    return model.history_["passes"][-1]
+
+
+def with_codes_for_missing(classes, rows=8000):
+    cols = 40 if classes == 2 else 10
+    rng = np.random.default_rng(classes)
+    X = rng.normal(size=(rows, cols))
+    y = labels_for(X, classes, rng)
+    X[rng.integers(rows, size=25), rng.integers(cols, size=25)] = 99_999
+    return X, y, rng
+
+
+@pytest.mark.parametrize("classes", [2, 3, 6])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_outliers_do_not_set_the_pace(classes, order):
+    X, y, rng = with_codes_for_missing(classes)
+    weights = rng.integers(3, size=len(y)).astype(float)
+    model = LogisticRegression().fit(X.copy(order), y, weights)
+    assert model.converged_
+    assert true_gap(X, y, weights, model) <= 1e-6
+    assert passes(model) < passes(LogisticRegression(solver="lbfgs").fit(X, y, weights)) / 2
+
+
+def test_the_far_rows_keep_their_offsets_and_soft_labels():
+    X, y, rng = with_codes_for_missing(4)
+    soft = 0.9 * np.eye(4)[y] + 0.1 * rng.dirichlet(np.ones(4), len(y)) * (X.max(1) < 9)[:, None]
+    soft /= soft.sum(axis=1, keepdims=True)
+    given = {"offset": rng.normal(size=soft.shape), "soft_labels": True}
+    model = LogisticRegression().fit(X, soft, **given)
+    plain = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(X, soft, **given)
+    assert model.objective_ == pytest.approx(plain.objective_, rel=1e-6)
+    assert passes(model) < passes(plain) / 2
+
+
+def test_the_far_rows_follow_the_penalty_along_a_path():
+    X, y, _ = with_codes_for_missing(3)
+    Cs = np.geomspace(1e-4, 10, 6)
+    found = path(X, y, Cs=Cs)
+    for at, C in enumerate(Cs):
+        model = LogisticRegression(C=C)
+        model.coef_, model.intercept_ = found.coef[at], found.intercept[at]
+        assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
+
+
+def test_a_rare_class_starts_near_its_optimum():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100_000, 10))
+    y = (np.arange(len(X)) < 60).astype(int)
+    X[y == 1] += 0.7
+    model = LogisticRegression().fit(X, y)
+    assert true_gap(X, y, np.ones(len(y)), model) <= 1e-6
+    assert model.history_["objective"][0] < 1.01 * model.objective_
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("tol", [1e-2, 1e-4, 1e-6])
+def test_a_share_of_the_rows_that_is_unlike_the_rest_proves_nothing_false(classes, tol):
+    rng = np.random.default_rng(classes)
+    X = rng.normal(size=(70_000, 6))
+    X[:, 0] *= np.arange(len(X)) < 512  # rows that every share takes
+    X[:, 1] *= np.arange(len(X)) // 512 == 1  # and rows that none does
+    y = labels_for(X * [4, 4, 1, 1, 1, 1], classes, rng)
+    model = LogisticRegression(tol=tol).fit(X, y)
+    assert model.converged_
+    assert true_gap(X, y, np.ones(len(y)), model) <= tol
