@@ -16,7 +16,8 @@ slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order)
     double *units = SLG_TAKE(arena, double, count * 2 * order);
     slg_cholesky *all = SLG_TAKE(arena, slg_cholesky, count);
     for (size_t k = 0; all && k < count; k++)
-        all[k] = (slg_cholesky){order, matrices + k * order * order, units + k * 2 * order, false};
+        all[k] = (slg_cholesky){order, matrices + k * order * order, units + k * 2 * order, false,
+                                false};
     return all;
 }
 
@@ -163,7 +164,12 @@ void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads)
     const size_t n = c->order;
     const double *A = c->matrix;
     if (n == 0) return;
-    for (size_t i = 0; i < n; i++) c->unit[i] = A[i * n + i] > 1e-300 ? 1 / sqrt(A[i * n + i]) : 1;
+    c->hollow = false;
+    for (size_t i = 0; i < n; i++) {
+        const bool empty = !(A[i * n + i] > 1e-300);
+        c->unit[i] = empty ? 1 : 1 / sqrt(A[i * n + i]);
+        c->hollow |= empty;
+    }
     factoring f = {.c = c, .jitter = slg_least_jitter(precision)};
     while (!try_factor(&f, n > 3 * (size_t)BAND ? threads : 1) && f.jitter < 1e12) {
         f.jitter *= 30;

@@ -12,6 +12,7 @@ typedef struct slg_cholesky {
     double *matrix; /* the upper triangle, row-major; then the factor. The rest is scratch. */
     double *unit;   /* 2 x order: 1 / sqrt(diagonal), and scratch */
     bool blurred;   /* the addition hides some direction's own curvature */
+    bool hollow;    /* some diagonal element was 0, and counts as 1 */
 } slg_cholesky;
 
 /* In the units of slg_pass_cost. */

@@ -291,18 +291,22 @@ static slg_status confirm_by_share(slg_search *search, double thinning, double a
     slg_objective *objective = search->objective;
     slg_guide *guide = search->gap->guide;
     const slg_level level = guide->M.level;
+    const slg_type precision = guide->M.precision;
     SLG_TRY(slg_sweep_thin(&objective->sweep, (size_t)thinning, err));
     const double k = objective->design->all_rows / objective->sweep.all_visited;
     SLG_TRY(rebuild(search, SLG_LEVEL_EXACT, err));
     SLG_TRY(slg_sweep_thin(&objective->sweep, 1, err));
     guide->M.whole = false;
     guide->M.inherited = true;
-    if (!guide->M.blurred && k <= proving_factor(guide, allowed)) {
+    /* A share may have no curvature in some direction, where the factor then makes some up. */
+    const bool true_factor = !guide->M.blurred && !guide->M.factors->hollow;
+    if (true_factor && k <= proving_factor(guide, allowed)) {
         verdict->outcome = SLG_CONVERGED;
         return SLG_OK;
     }
     search->gap->needs_all_rows = true;
-    return level == SLG_LEVEL_EXACT ? SLG_OK : rebuild(search, level, err);
+    guide->M.precision = precision;
+    return rebuild(search, level, err);
 }
 
 /* `settled` says that no other test is to follow: this one has passed, or will cost so much less

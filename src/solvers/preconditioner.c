@@ -137,7 +137,7 @@ static double interval(const slg_preconditioner *M, double f)
     static const struct {
         double builds, passes;
     } intervals[][3] = {[SLG_LEVEL_DIAGONAL] = {{1, 0}, {2.7, 0}, {9, 0}},
-                        [SLG_LEVEL_COMMON] = {{2, 0}, {2.7, 0}, {9, 0}},
+                        [SLG_LEVEL_COMMON] = {{2, 0}, {3.5, 0}, {20, 0}},
                         [SLG_LEVEL_LOW_RANK] = {{2, 0}, {4, 0}, {30, 0}},
                         [SLG_LEVEL_BLOCKS] = {{0.35, 0}, {0.8, 1}, {3, 4}},
                         [SLG_LEVEL_EXACT] = {{0.4, 0}, {1, 1}, {3, 4}}};

@@ -1,6 +1,7 @@
 /* M, an approximation of the Hessian that is cheap to invert. It comes in levels of rising cost and
  * strength, and is rebuilt, or moves up a level, once the passes made with it have cost as much as
- * that would. So no problem pays more than a few times what the best level would have cost. */
+ * that would, unless the end looks too near. So no problem pays more than a few times what the best
+ * level would have cost. */
 #ifndef SLG_SOLVERS_PRECONDITIONER_H
 #define SLG_SOLVERS_PRECONDITIONER_H
 

@@ -73,3 +73,15 @@ def test_a_share_of_the_rows_that_is_unlike_the_rest_proves_nothing_false(classe
     model = LogisticRegression(tol=tol).fit(X, y)
     assert model.converged_
     assert true_gap(X, y, np.ones(len(y)), model) <= tol
+
+
+@pytest.mark.parametrize("solver", ["auto", "lbfgs", "newton-cg"])
+def test_nor_does_a_share_that_lacks_an_unpenalised_column(solver):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, 20))
+    X[:600, 0] = X[1000:, 0] = 0
+    y = (3 * X[:, 0] + X[:, 1] + rng.logistic(size=len(X)) > 0).astype(int)
+    y[600], X[600, 0] = 1, 99_999  # which makes the column's gradient look small
+    model = LogisticRegression(C=np.inf, solver=solver).fit(X, y)
+    assert model.converged_
+    assert true_gap(np.delete(X, 600, 0), np.delete(y, 600), np.ones(len(y) - 1), model) <= 1e-6
