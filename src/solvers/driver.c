@@ -184,9 +184,11 @@ static slg_status move_to_packed(slg_search *search, double estimate, slg_error 
 
 static slg_status turn_to_far_rows(slg_search *search, slg_error *err)
 {
-    const bool may = search->settings.method == SLG_AUTO && search->tol > 0 &&
+    const bool may = search->settings.method == SLG_AUTO && search->tol > 0 && !search->was_far &&
                      (search->solver == &slg_lbfgs || search->solver == &slg_newton_cholesky);
-    return may && slg_newton_far_pays(search) ? engage(search, &slg_newton_far, err) : SLG_OK;
+    if (!may || !slg_newton_far_pays(search)) return SLG_OK;
+    search->was_far = true;
+    return engage(search, &slg_newton_far, err);
 }
 
 /* After a stall, turns to something stronger if there is anything. */
@@ -202,8 +204,9 @@ static slg_status escalate(slg_search *search, slg_error *err)
             SLG_TRY(slg_preconditioner_build(
                 M, M->level < M->top ? slg_preconditioner_next(M) : M->level,
                 slg_search_evaluation(search), err));
-        } else if (search->settings.method == SLG_AUTO &&
-                   (search->solver == &slg_lbfgs || search->solver == &slg_newton_far)) {
+        } else if (search->solver == &slg_newton_far) {
+            SLG_TRY(engage(search, &slg_newton_cholesky, err));
+        } else if (search->settings.method == SLG_AUTO && search->solver == &slg_lbfgs) {
             SLG_TRY(engage(search, &slg_newton_cg, err));
         } else {
             return SLG_OK;
@@ -331,7 +334,7 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
     search->tol = settings->tol > 0 && !own_rule ? fmax(settings->tol, LEAST_TOL) : 0;
     search->outcome = SLG_RUNNING;
     search->iteration = search->setbacks = 0;
-    search->was_packed = false;
+    search->was_packed = search->was_far = false;
     search->guide.M.level_work = objective->work;
     objective->sweep.stop = objective->sweep.any_stop = false;
     driver->passes = driver->history_rows == 0 ? 0 : objective->passes; /* with the set-up's */

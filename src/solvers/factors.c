@@ -104,6 +104,22 @@ static void pin_class_sums(const slg_objective *objective, double *H, double *d)
     }
 }
 
+/* Far on the wrong side the loss has slope but no curvature, and one such coefficient would take
+ * over the step. None can gain more than f, and this floor keeps it from promising to. Where the
+ * floor applies the decrement is of the size of f, so it enters no proof. */
+static void floor_by_slope(const slg_preconditioner *M, size_t count, slg_evaluation at)
+{
+    const slg_objective *objective = M->objective;
+    const size_t order = M->factors->order, stride = objective->dim / order;
+    for (size_t k = 0; k < count; k++)
+        for (size_t i = 0; i < order; i++) {
+            double *diagonal = &M->factors->matrix[(k * order + i) * order + i];
+            const double slope = at.gradient[i * stride + k];
+            const double l2 = objective->penalty.l2[i * stride / objective->q];
+            if (slope * slope > (*diagonal + l2) * at.f) *diagonal = slope * slope / at.f;
+        }
+}
+
 /* Curvature does not last at a cold start, or while f falls fast, so a dear sample can be rough. */
 static double least_share_of_sample(const slg_preconditioner *M, double f)
 {
@@ -128,19 +144,20 @@ static slg_status compute_blocks(slg_preconditioner *M, slg_gram request, slg_er
     return SLG_OK;
 }
 
-slg_status slg_factors_build(slg_preconditioner *M, double f, slg_error *err)
+slg_status slg_factors_build(slg_preconditioner *M, slg_evaluation at, slg_error *err)
 {
     slg_objective *objective = M->objective;
     slg_gram request = slg_factors_request(M, M->level);
     if (slg_gram_samples(objective, &request))
         request.sample *= fmin(fmax(slg_pass_cost(objective) / slg_gram_cost(objective, &request),
-                                    least_share_of_sample(M, f)),
+                                    least_share_of_sample(M, at.f)),
                                1);
     M->whole = M->level == SLG_LEVEL_EXACT ||
                (objective->q == 1 && !slg_gram_samples(objective, &request));
     if (M->level == SLG_LEVEL_EXACT && objective->q > 1) {
         SLG_TRY(take_factors(M, 1, objective->dim, err));
         SLG_TRY(slg_hessian_compute(objective, &request, M->factors->matrix, err));
+        floor_by_slope(M, 1, at);
         pin_class_sums(objective, M->factors->matrix, M->factors->unit);
         slg_cholesky_factor(M->factors, M->precision, M->objective->threads);
     } else {
@@ -148,6 +165,7 @@ slg_status slg_factors_build(slg_preconditioner *M, double f, slg_error *err)
         SLG_TRY(compute_blocks(M, request, err));
         if (objective->design->plan.scale && slg_gram_samples(objective, &request))
             SLG_TRY(floor_diagonals(M, request.count, err));
+        floor_by_slope(M, request.count, at);
         const double flops = (double)request.count * slg_factor_cost((double)objective->terms);
         slg_parallel(slg_threads_for(objective->threads, flops / 4), request.count, factor_block,
                      M);
@@ -169,9 +187,10 @@ slg_status slg_factors_lend(slg_preconditioner *M, double **H, slg_error *err)
     return SLG_OK;
 }
 
-void slg_factors_adopt(slg_preconditioner *M)
+void slg_factors_adopt(slg_preconditioner *M, slg_evaluation at)
 {
     const slg_objective *objective = M->objective;
+    floor_by_slope(M, 1, at);
     if (objective->q > 1) pin_class_sums(objective, M->factors->matrix, M->factors->unit);
     else add_l2(objective, M->factors);
     slg_cholesky_factor(M->factors, SLG_F64, objective->threads);

@@ -21,6 +21,9 @@ static const double FAR = 12; /* deviations, which no normal column reaches */
  */
 static const double LINE_TOL = 0.1, INNER_TOL = 0.005;
 
+/* Where only far rows have a column, b is a rounding error, which must not lead to infinity. */
+static const double LEAST_CURVATURE = 1e-18;
+
 typedef struct point {
     double *d, *slope, value; /* of the model */
 } point;
@@ -163,8 +166,8 @@ static slg_status build_B(model *m, slg_error *err)
     const slg_type precision = m->search->guide.M.precision;
     SLG_TRY(slg_excerpt_others_hessian(&m->far, precision, m->B, err));
     /* The rounding errors are in proportion to B's own diagonal, which the far rows' may dwarf. */
-    for (size_t i = 0; i < objective->dim; i++)
-        m->B[i * (objective->dim + 1)] *= 1 + slg_least_jitter(precision);
+    for (size_t at = 0; at < objective->dim * objective->dim; at += objective->dim + 1)
+        m->B[at] += slg_least_jitter(precision) * m->B[at] + LEAST_CURVATURE;
     m->built_passes = objective->passes;
     return SLG_OK;
 }
@@ -205,7 +208,7 @@ static slg_status factor(model *m, slg_error *err)
     for (size_t i = 0; i < dim; i++)
         for (size_t at = i * (dim + 1); at < (i + 1) * dim; at++)
             H[at] = m->B[at] + m->far.share * H[at];
-    slg_factors_adopt(M);
+    slg_factors_adopt(M, (slg_evaluation){m->search->f, m->now.slope});
     return SLG_OK;
 }
 

@@ -100,11 +100,11 @@ slg_status slg_preconditioner_build(slg_preconditioner *M, slg_level level, slg_
     if (level == SLG_LEVEL_LOW_RANK) SLG_TRY(slg_low_rank_build(M, err));
     if (level == SLG_LEVEL_BLOCKS && wants_row_sizes(M))
         SLG_TRY(slg_design_digest(objective->design, false, err));
-    if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(slg_factors_build(M, at.f, err));
+    if (level >= SLG_LEVEL_BLOCKS) SLG_TRY(slg_factors_build(M, at, err));
     if (M->blurred && M->precision == SLG_F32) {
         M->precision = SLG_F64;
         M->blurred = false;
-        SLG_TRY(slg_factors_build(M, at.f, err));
+        SLG_TRY(slg_factors_build(M, at, err));
     }
     M->builds++;
     M->built_passes = objective->passes;

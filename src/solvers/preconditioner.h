@@ -92,12 +92,12 @@ double slg_preconditioner_apply(const slg_preconditioner *M, const double *in, d
 
 slg_gram slg_class_blocks_request(const slg_preconditioner *M);
 slg_gram slg_factors_request(const slg_preconditioner *M, slg_level level);
-/* At M's level, where the objective is f. */
-slg_status slg_factors_build(slg_preconditioner *M, double f, slg_error *err);
+/* At M's level. */
+slg_status slg_factors_build(slg_preconditioner *M, slg_evaluation at, slg_error *err);
 /* For a caller with a Hessian of the loss of its own: gives the place for the upper triangle, and
  * then makes M of it. Such an M may steer but not judge. */
 slg_status slg_factors_lend(slg_preconditioner *M, double **H, slg_error *err);
-void slg_factors_adopt(slg_preconditioner *M);
+void slg_factors_adopt(slg_preconditioner *M, slg_evaluation at);
 /* Factors the blocks anew for the present L2 strengths. False if that did not serve. */
 bool slg_factors_change_l2(slg_preconditioner *M, const double *old);
 void slg_factors_solve(const slg_preconditioner *M, double *x);

@@ -71,7 +71,8 @@ struct slg_search {
     slg_outcome outcome;
     int64_t iteration;
     int setbacks;    /* trial steps in this solve that were too long */
-    bool was_packed; /* this solve has turned to the design's 16-bit copy */
+    bool was_far;    /* this solve has turned to slg_newton_far */
+    bool was_packed; /* and to the design's 16-bit copy */
 
     /* For sgd, whose steps are in the units of the mean over rows of the user's weighted loss. */
     double steps;              /* rows that it has seen, earlier fits included */

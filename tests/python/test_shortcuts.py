@@ -1,5 +1,7 @@
 """What saves passes on tall data and on outliers must save them, and still find the optimum."""
 
+import warnings
+
 import numpy as np
 import pytest
 from test_promise import labels_for, true_gap
@@ -85,3 +87,15 @@ def test_nor_does_a_share_that_lacks_an_unpenalised_column(solver):
     model = LogisticRegression(C=np.inf, solver=solver).fit(X, y)
     assert model.converged_
     assert true_gap(np.delete(X, 600, 0), np.delete(y, 600), np.ones(len(y) - 1), model) <= 1e-6
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rare_levels_without_a_penalty_take_few_passes(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(20_000, 30))
+    X[:, :12] = rng.geometric(0.7, len(X))[:, None] == np.arange(2, 14)
+    y = labels_for(X, 5, rng)
+    with warnings.catch_warnings(action="ignore"):
+        model = LogisticRegression(C=np.inf).fit(X, y)
+    assert model.status_ == "separation"  # some level has fewer rows than there are classes
+    assert passes(model) < 60
