@@ -80,6 +80,18 @@ static slg_status span_open_pairs(hunt *h, slg_error *err)
     return slg_inference_factor(h->fit, err);
 }
 
+/* The same, by products with the rows wherever the matrix leaves the rank in doubt: beside an
+ * outlier, it loses the rest of the column. Later factorisations take as much care if it mattered.
+ */
+static slg_status span_with_care(hunt *h, slg_error *err)
+{
+    const bool careful = h->fit->careful;
+    h->fit->careful = true;
+    SLG_TRY(span_open_pairs(h, err));
+    h->fit->careful = careful || h->fit->weak;
+    return SLG_OK;
+}
+
 static void hold_dropped(slg_inference *fit)
 {
     memcpy(fit->held, fit->basis.dropped, fit->order * sizeof *fit->held);
@@ -101,9 +113,8 @@ slg_status slg_find_aliased(slg_inference *fit, slg_error *err)
 {
     hunt h;
     SLG_TRY(begin(&h, fit, err));
-    fit->careful = true;
-    SLG_TRY(span_open_pairs(&h, err));
-    fit->careful = fit->weak;
+    fit->careful = false;
+    SLG_TRY(span_with_care(&h, err));
     end(&h);
     memcpy(fit->aliased, fit->held, fit->order * sizeof *fit->held);
     return SLG_OK;
@@ -147,7 +158,7 @@ static slg_status close_separated(hunt *h, const double *direction, slg_error *e
     SLG_TRY(sift(h, fit->x, OPEN, SUSPECT, &on_trial, err));
     while (on_trial > 0 && on_trial != before) {
         before = on_trial;
-        SLG_TRY(span_open_pairs(h, err));
+        SLG_TRY(span_with_care(h, err));
         slg_basis_null_part(&fit->basis, fit->x, fit->y);
         SLG_TRY(sift(h, fit->y, ON_TRIAL, PROVEN, &on_trial, err));
     }

@@ -137,3 +137,11 @@ def test_more_columns_than_rows_leave_nothing_to_estimate():
 def test_a_table_too_large_for_memory_is_refused():
     with pytest.raises(MemoryError, match="standard errors for 300001 coefficients"):
         summary(sparse.eye_array(4, 300_000, format="csr"), [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_huge_codes_among_overlapping_classes_are_not_separation(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(3000, 15)), rng.integers(5, size=3000)
+    X[rng.integers(3000, size=20), rng.integers(15, size=20)] = 999_999_999
+    assert LogisticRegression(C=np.inf).fit(X, y).status_ == "converged"
