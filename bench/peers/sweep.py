@@ -94,7 +94,7 @@ def main() -> None:
     add("problems", nargs="*", help="docs/ is rewritten only if none are named")
     add("--peers", type=lambda s: s.split(","), default=list(PEERS), help=", ".join(PEERS))
     add("--wait", type=float, default=2, help="seconds for which a peer's fit may always run")
-    add("--patience", type=float, default=10, help="or this many times softlogit's time")
+    add("--patience", type=float, default=30, help="or this many times softlogit's time")
     add("--rematches", type=int, default=2, help="of softlogit against the fastest peer")
     add("--second", default=sys.executable, help="the Python with oneDAL and liblinear-multicore")
     add("--folder", type=Path, default=ROOT / "build/peers/data", help="for data and results")

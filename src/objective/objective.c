@@ -31,45 +31,6 @@ void slg_objective_free(slg_objective *objective)
     slg_arena_free(&objective->arena);
 }
 
-/* In flops: fetching a double from memory; an exponential with all around it; a sparse entry's
- * scattered reads and writes; and what a solver does to each coefficient between passes. */
-enum { FETCH = 30, EXPONENTIAL = 150, SCATTER = 150, UPDATE = 400, OVERHEAD = 200000 };
-
-double slg_pass_cost(const slg_objective *objective)
-{
-    const slg_design *design = objective->design;
-    const double q = (double)objective->q, entries = design->all_entries / design->all_rows;
-    const double products = entries * (design->sparse ? SCATTER + 10 * q : fmax(4 * q, FETCH));
-    return objective->sweep.all_visited * (products + EXPONENTIAL * q) +
-           UPDATE * (double)objective->dim + OVERHEAD;
-}
-
-/* As much as the data has, or as any machine can spare. */
-double slg_spare_bytes(const slg_objective *objective)
-{
-    return fmax(sizeof(double) * objective->design->all_entries, 1 << 30);
-}
-
-bool slg_float_pays(const slg_objective *objective)
-{
-    if (!objective->float_steering || slg_pass_cost(objective) < 1e7) return false;
-    const slg_design *design = objective->design; /* no rank may go by its own rows alone */
-    return objective->q >= 6 || (design->holds_float && slg_design_is_near_zero(design, SLG_F32));
-}
-
-/* Passes must wait on memory, and the copy must be a trifle to any machine. Beyond what the
- * allocator keeps at hand it costs page faults too, so it waits for the fit to prove long. */
-bool slg_packing_pays(const slg_objective *objective)
-{
-    const slg_design *design = objective->design;
-    const double bytes = sizeof(int16_t) * design->all_entries;
-    if (!objective->float_steering || design->sparse || slg_goes_in_blocks(design) ||
-        slg_distributed(&design->plan.ranks) || objective->q >= 6 || design->cols < 64)
-        return false;
-    const bool long_fit = objective->lasting || objective->passes >= 12 || design->packed.values;
-    return design->data->X.type == SLG_F64 && bytes > 8e6 && bytes < (long_fit ? 250e6 : 25e6);
-}
-
 static slg_status run(slg_objective *objective, slg_pass pass, slg_tally *tally, slg_error *err)
 {
     objective->work += slg_pass_cost(objective);
