@@ -144,13 +144,23 @@ static void renumber(void *context, size_t part, int worker)
     }
 }
 
+static double add_up_uses(const void *context, slg_range columns)
+{
+    const compaction *c = context;
+    uint8_t *restrict uses = c->uses;
+    for (size_t part = 1; part < c->parts; part++) {
+        const uint8_t *restrict more = c->uses + part * c->design->data->cols;
+        for (size_t j = columns.begin; j < columns.end; j++)
+            uses[j] = (uint8_t)(uses[j] + more[j] < HEAVY ? uses[j] + more[j] : HEAVY);
+    }
+    return 0;
+}
+
 static slg_status merge_uses(compaction *c, slg_arena *scratch, slg_error *err)
 {
     const size_t n = c->design->data->cols;
-    uint8_t *restrict uses = c->uses;
-    for (size_t part = 1; part < c->parts; part++)
-        for (size_t j = 0; j < n; j++)
-            uses[j] = (uint8_t)slg_min(uses[j] + c->uses[part * n + j], HEAVY);
+    uint8_t *uses = c->uses;
+    slg_sum_chunks(c->design->plan.threads, n, 1 + c->parts / 8, add_up_uses, c);
     const slg_ranks *ranks = &c->design->plan.ranks;
     if (!slg_distributed(ranks)) return SLG_OK;
 
@@ -167,22 +177,36 @@ static void number(const compaction *c, size_t j)
 {
     const uint32_t feature = c->feature[j] = (uint32_t)c->design->cols++;
     c->design->sources[feature] = (slg_source){(uint32_t)j, feature, 1};
-    c->uses[j] = NUMBERED;
 }
 
-static void number_shared_columns(const compaction *c)
+/* Which columns are new is anyone's guess, so they are sifted without a branch. */
+static void number_by_first_use(const compaction *c)
 {
-    slg_design *design = c->design;
-    design->cols = 0;
-    for (size_t j = 0; j < design->data->cols; j++) {
-        if (design->plan.fold && c->uses[j] == 1) c->feature[j] = LONE;
-        else if (c->uses[j] > 0 && !c->met) number(c, j);
-        else if (c->uses[j] > 0) c->uses[j] = 2;
+    enum { AHEAD = 16 };
+    uint8_t *restrict uses = c->uses;
+    uint32_t *restrict feature = c->feature;
+    for (size_t j = 0, n = c->design->data->cols; j < n; j++)
+        feature[j] = LONE, uses[j] = uses[j] < 2 ? uses[j] : 2;
+    for (size_t part = 0; part < c->parts; part++) {
+        uint32_t *met = c->met + c->design->by_row.begin[rows_of(c, part).begin];
+        size_t fresh = 0;
+        for (size_t at = 0, count = c->met_count[part]; at < count; at++) {
+            const uint32_t j = met[fresh] = met[at];
+            fresh += uses[j] == 2;
+        }
+        for (size_t at = 0; at < fresh; at++) {
+            __builtin_prefetch(feature + met[slg_min(at + AHEAD, fresh - 1)], 1);
+            number(c, met[at]);
+            uses[met[at]] = NUMBERED;
+        }
     }
-    for (size_t part = 0; c->met && part < c->parts; part++) {
-        const uint32_t *met = c->met + design->by_row.begin[rows_of(c, part).begin];
-        for (size_t at = 0; at < c->met_count[part]; at++)
-            if (c->uses[met[at]] == 2) number(c, met[at]);
+}
+
+static void number_in_order(const compaction *c)
+{
+    for (size_t j = 0; j < c->design->data->cols; j++) {
+        if (c->design->plan.fold && c->uses[j] == 1) c->feature[j] = LONE;
+        else if (c->uses[j] > 0) number(c, j);
     }
 }
 
@@ -216,7 +240,8 @@ static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err
     for (size_t j = 0; j < n; j++) design->source_count += c.uses[j] > 0;
     design->sources = SLG_TAKE(&design->arena, slg_source, design->source_count);
     SLG_TRY(slg_ranks_check(&design->plan.ranks, &design->arena, err));
-    number_shared_columns(&c);
+    design->cols = 0;
+    (c.met ? number_by_first_use : number_in_order)(&c);
 
     size_t sources = design->cols;
     if (sources < design->source_count) slg_parallel(threads, c.parts, count_lone, &c);

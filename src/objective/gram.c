@@ -211,6 +211,7 @@ static void separate_task(void *context, size_t task, int worker)
     const bool sparse = j->objective->design->sparse;
     double *scratch = j->scratch + worker * j->room, *G = sums_of(j, matrix, task % j->parts);
     memset(G, 0, j->order * j->order * sizeof *G);
+    if (!sparse) memset(scratch, 0, j->sum_room * sizeof *scratch);
     batch b;
     b.count = b.undrained = 0;
     for (slg_range todo = rows_of(j, task % j->parts); todo.begin < todo.end;) {
@@ -248,6 +249,7 @@ static void joint_task(void *context, size_t part, int worker)
     const slg_panel D = {tile + j->tile_room, gram->count, JOINT_ROWS + SLG_PAD};
     double *pairs = tile + j->tile_room + j->panel_room, d[JOINT_ROWS];
     memset(sums_of(j, 0, part), 0, gram->count * j->order * j->order * sizeof(double));
+    memset(sums, 0, j->sum_room * sizeof *sums);
     size_t undrained = 0;
     for (slg_range todo = rows_of(j, part); todo.begin < todo.end;) {
         const slg_range rows = slg_sweep_next(&j->objective->sweep, &todo, JOINT_ROWS);
@@ -373,8 +375,6 @@ static slg_status compute(job *j, slg_arena *arena, slg_error *err)
     if (gram->features) choose_features(j, arena);
     SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), arena, err));
 
-    for (int worker = 0; !objective->design->sparse && worker < threads; worker++)
-        memset(j->scratch + worker * j->room, 0, j->sum_room * sizeof(double));
     if (j->sampled) SLG_TRY(draw_rates(j, threads, err));
     slg_parallel(threads, tasks, joint ? joint_task : separate_task, j);
     slg_sum_chunks(objective->threads, size, j->parts, add_parts, j);

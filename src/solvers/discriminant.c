@@ -14,6 +14,8 @@
 #include <string.h>
 
 enum { POWERS = 2 };
+/* Among more classes, on real data, the step overshoots for some and costs more than it saves. */
+enum { MOST_SCORES = 3 };
 
 typedef struct discriminant {
     const slg_objective *objective;
@@ -88,7 +90,7 @@ slg_status slg_step_to_discriminant(slg_search *search, slg_error *err)
     const slg_objective *objective = search->objective;
     const size_t q = objective->q;
     slg_guide *guide = &search->guide;
-    if (guide->M.level < SLG_LEVEL_EXACT) return SLG_OK;
+    if (guide->M.level < SLG_LEVEL_EXACT || q > MOST_SCORES) return SLG_OK;
     SLG_TRY(slg_search_evaluate(search, err));
     SLG_TRY(slg_guide_consult(guide, search, err));
     if (!(guide->decrement > 1000 * slg_search_noise(search))) return SLG_OK;

@@ -127,20 +127,26 @@ static double least_share_of_sample(const slg_preconditioner *M, double f)
     return M->objective->flat ? 0.3 : M->builds > 0 && M->built_f > 1.25 * f ? 0.5 : 1;
 }
 
+static void scale_first_block(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const slg_preconditioner *M = context;
+    const size_t k = task + 1, size = M->factors->order * M->factors->order;
+    const double ratio = slg_flat_curvature(M->objective, k) / slg_flat_curvature(M->objective, 0);
+    double *G = M->factors->matrix;
+    for (size_t at = 0; at < size; at++) G[k * size + at] = ratio * G[at];
+}
+
 /* Where every row has the same curvature, the blocks are multiples of the first. */
 static slg_status compute_blocks(slg_preconditioner *M, slg_gram request, slg_error *err)
 {
     slg_objective *objective = M->objective;
-    double *G = M->factors->matrix;
-    const size_t count = request.count, size = objective->terms * objective->terms;
-    if (!objective->flat || !(slg_flat_curvature(objective, 0) > 1e-12))
-        return slg_gram_compute(objective, &request, G, err);
-    request.count = 1;
-    SLG_TRY(slg_gram_compute(objective, &request, G, err));
-    for (size_t k = 1; k < count; k++) {
-        const double ratio = slg_flat_curvature(objective, k) / slg_flat_curvature(objective, 0);
-        for (size_t at = 0; at < size; at++) G[k * size + at] = ratio * G[at];
-    }
+    const bool alike = objective->flat && slg_flat_curvature(objective, 0) > 1e-12;
+    const size_t copies = alike ? request.count - 1 : 0;
+    request.count -= copies;
+    SLG_TRY(slg_gram_compute(objective, &request, M->factors->matrix, err));
+    const double flops = 20 * (double)(copies * objective->terms * objective->terms);
+    slg_parallel(slg_threads_for(objective->threads, flops), copies, scale_first_block, M);
     return SLG_OK;
 }
 

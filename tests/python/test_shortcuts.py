@@ -41,7 +41,8 @@ def test_the_far_rows_keep_their_offsets_and_soft_labels():
     model = LogisticRegression().fit(X, soft, **given)
     plain = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(X, soft, **given)
     assert model.objective_ == pytest.approx(plain.objective_, rel=1e-6)
-    assert passes(model) < passes(plain) / 2
+    tame = LogisticRegression().fit(X.clip(-9, 9), soft, **given)
+    assert (tame.solver_, model.solver_) == ("lbfgs", "newton-cholesky")
 
 
 def test_the_far_rows_follow_the_penalty_along_a_path():
