@@ -122,28 +122,44 @@ static void pack(const slg_tile *X, const slg_packed *packed, size_t first)
     }
 }
 
+/* A vector of a line that has `left` elements to go. What lies beyond them may be subnormal, and
+ * Intel's cores would take a hundred times as long to multiply that. */
+static inline vec vload_line(size_t left, const real *x)
+{
+    return left >= LANES ? vload(x) : vwhere(vfirst(left), vload(x));
+}
+
 static void square(const slg_tile *X, void *buffer)
 {
+    const size_t lines = X->by_column ? X->cols : X->rows, length = X->by_column ? X->rows : X->cols;
     real *x = buffer;
-    const size_t count = (X->by_column ? X->cols : X->rows) * X->stride;
-    for (size_t i = 0; i < count; i += LANES) vstore(x + i, vload(x + i) * vload(x + i));
+    for (size_t line = 0; line < lines; line++, x += X->stride)
+        for (size_t i = 0; i < length; i += LANES) {
+            const vec value = vload_line(length - i, x + i);
+            vstore(x + i, value * value);
+        }
 }
 
 static slg_tile column_products(const slg_tile *X, void *buffer)
 {
     const size_t n = X->cols, pairs = n * (n + 1) / 2, rows = X->rows, from = X->stride;
-    const size_t stride = stride_for(X->by_column ? rows : pairs);
+    const size_t stride = stride_for(X->by_column ? rows : pairs + LANES - 1);
     const real *x = X->values;
     real *out = buffer;
     if (X->by_column) {
         for (size_t j = 0; j < n; j++)
             for (size_t l = j; l < n; l++, out += stride)
                 for (size_t i = 0; i < rows; i += LANES)
-                    vstore(out + i, vload(x + j * from + i) * vload(x + l * from + i));
+                    vstore(out + i, vload_line(rows - i, x + j * from + i) *
+                                        vload_line(rows - i, x + l * from + i));
     } else { /* each run of products spills over the start of the next, which then replaces it */
-        for (size_t i = 0; i < rows; i++, x += from, out += stride)
-            for (size_t j = 0, at = 0; j < n; at += n - j, j++)
-                for (size_t l = j; l < n; l += LANES) vstore(out + at + l - j, x[j] * vload(x + l));
+        for (size_t j = 0; j < n; out += n - j, j++)
+            for (size_t l = j; l < n; l += LANES) {
+                const mask valid = vfirst(n - l);
+                for (size_t i = 0; i < rows; i++)
+                    vstore(out + i * stride + l - j,
+                           x[i * from + j] * vwhere(valid, vload(x + i * from + l)));
+            }
     }
     return (slg_tile){buffer, rows, pairs, stride, X->by_column, 0, NULL};
 }
