@@ -223,7 +223,7 @@ static bool is_worthwhile(const compaction *c)
 static slg_status compact(slg_design *design, slg_arena *scratch, slg_error *err)
 {
     const size_t n = design->data->cols, entries = design->by_row.begin[design->rows];
-    const int threads = slg_threads_for(design->plan.threads, 50 * (double)entries);
+    const int threads = slg_sparse_threads(&design->by_row, design->plan.threads);
     compaction c = {.design = design, .parts = slg_min(threads, 1 + 8 * entries / (n + 1))};
     c.uses = SLG_TAKE(scratch, uint8_t, c.parts * n);
     c.feature = SLG_TAKE(scratch, uint32_t, n);

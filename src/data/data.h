@@ -39,13 +39,19 @@ slg_tile slg_data_lend(const slg_data *data, size_t first, size_t rows);
 /* A request that gathers these rows of dense data as they are; add to it what you need. */
 slg_gather slg_data_gather(const slg_data *data, size_t first, size_t rows);
 
-/* A canonical copy of sparse data by row: sorted, repeats added up, zeros dropped, all finite. */
+/* A canonical copy of sparse data by row: repeats added up, zeros dropped, all finite. */
 slg_status slg_data_sparse_rows(const slg_data *data, int threads, slg_arena *arena,
                                 slg_sparse *rows, slg_error *err);
 /* The same entries with lines and indices exchanged; `width` is the range of the indices. */
 slg_status slg_sparse_transpose(const slg_sparse *X, size_t width, int threads, slg_arena *arena,
                                 slg_sparse *transposed, slg_error *err);
 
+/* Room for `begin` and `end`, and for `index` and `value`. Check the arena afterwards. */
+void slg_sparse_take_lines(slg_sparse *X, size_t lines, slg_arena *arena);
+void slg_sparse_take_entries(slg_sparse *X, size_t entries, slg_arena *arena);
+
+/* Of `threads`, those worth using for a walk over the entries. */
+int slg_sparse_threads(const slg_sparse *X, int threads);
 /* As slg_part, for lines that take time in proportion to their entries. */
 slg_range slg_sparse_part(const slg_sparse *X, size_t grain, size_t part, size_t parts);
 

@@ -46,7 +46,7 @@ typedef struct slg_design {
 
     bool sparse;
     slg_sparse by_row,
-        by_column;       /* x~, sorted unless folded; the columns only after slg_design_transpose */
+        by_column;       /* x~; the columns only after slg_design_transpose */
     slg_source *sources; /* NULL if the columns are the user's */
     size_t source_count;
     slg_arena arena;

@@ -5,9 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
-
-enum { COST_OF_AN_ENTRY = 50 }; /* in flops */
-enum { ENTRIES_AHEAD = 16 };    /* prefetches read indices this far on, between lines too */
+#include <string.h>
 
 static inline int64_t integer_at(slg_array vector, size_t i)
 {
@@ -21,7 +19,7 @@ static inline double value_at(slg_array vector, size_t i)
                                   : ((const double *)vector.ptr)[i];
 }
 
-static void take_lines(slg_sparse *X, size_t lines, slg_arena *arena)
+void slg_sparse_take_lines(slg_sparse *X, size_t lines, slg_arena *arena)
 {
     X->lines = lines;
     X->begin = SLG_BLANK(arena, size_t, lines + 1);
@@ -29,13 +27,19 @@ static void take_lines(slg_sparse *X, size_t lines, slg_arena *arena)
     if (X->begin) X->begin[0] = 0;
 }
 
-static void take_entries(slg_sparse *X, slg_arena *arena)
+void slg_sparse_take_entries(slg_sparse *X, size_t entries, slg_arena *arena)
 {
-    X->index = slg_take_blank(arena, X->begin[X->lines], sizeof *X->index);
-    X->value = slg_take_blank(arena, X->begin[X->lines], sizeof *X->value);
+    X->index = slg_take_blank(arena, entries, sizeof *X->index);
+    X->value = slg_take_blank(arena, entries, sizeof *X->value);
 }
 
 /* ---- Sharing lines out ---- */
+
+int slg_sparse_threads(const slg_sparse *X, int threads)
+{
+    enum { COST_OF_AN_ENTRY = 50 }; /* in flops */
+    return slg_threads_for(threads, COST_OF_AN_ENTRY * (double)X->begin[X->lines]);
+}
 
 static size_t first_line_of(const slg_sparse *X, size_t grain, size_t part, size_t parts)
 {
@@ -57,7 +61,29 @@ slg_range slg_sparse_part(const slg_sparse *X, size_t grain, size_t part, size_t
                        first_line_of(X, grain, part + 1, parts)};
 }
 
-/* ---- Putting a line in order ---- */
+/* ---- Adding up repeats ---- */
+
+/* A bit for each index, by its remainder. It is cleared when a line first needs it. */
+enum { SIEVE_WORDS = 1 << 12 };
+typedef struct sieve {
+    bool clear;
+    uint64_t words[SIEVE_WORDS];
+} sieve;
+
+/* Text vectorisers leave their lines unsorted, and sorting them would take as long as a fit. */
+static bool may_repeat(sieve *s, const uint32_t *index, size_t count)
+{
+    if (!s->clear) memset(s->words, 0, sizeof s->words);
+    s->clear = true;
+    uint64_t seen = 0;
+    for (size_t e = 0; e < count; e++) {
+        uint64_t *word = &s->words[index[e] / 64 % SIEVE_WORDS], bit = (uint64_t)1 << index[e] % 64;
+        seen |= *word & bit;
+        *word |= bit;
+    }
+    for (size_t e = 0; e < count; e++) s->words[index[e] / 64 % SIEVE_WORDS] = 0;
+    return seen != 0;
+}
 
 static void swap_entries(uint32_t *index, double *value, size_t a, size_t b)
 {
@@ -115,6 +141,8 @@ static void copy_part(void *context, size_t part, int worker)
     const slg_array starts = c->data->starts, indices = c->data->indices, values = c->data->X;
     const slg_range lines = slg_sparse_part(c->X, 1, part, c->parts);
     const size_t width = c->width;
+    sieve s;
+    s.clear = false;
     for (size_t i = lines.begin; i < lines.end; i++) {
         const size_t source = c->list ? (size_t)c->list[i] : i,
                      end = integer_at(starts, source + 1);
@@ -136,9 +164,10 @@ static void copy_part(void *context, size_t part, int worker)
             value[count] = x;
             count += x != 0;
         }
-        c->X->end[i] = c->X->begin[i] + (sorted ? count : sort_and_merge(index, value, count));
+        if (!sorted && may_repeat(&s, index, count)) count = sort_and_merge(index, value, count);
+        c->X->end[i] = c->X->begin[i] + count;
         for (size_t e = c->X->end[i]; e < c->X->begin[i + 1]; e++)
-            c->X->index[e] = 0; /* see ENTRIES_AHEAD */
+            c->X->index[e] = 0; /* prefetches read indices some way on, between lines too */
     }
 }
 
@@ -157,91 +186,22 @@ static slg_status refuse(const copy *c, struct fault fault, slg_error *err)
 static slg_status copy_lines(const slg_data *data, const int64_t *list, size_t lines, size_t width,
                              int threads, slg_arena *arena, slg_sparse *X, slg_error *err)
 {
-    take_lines(X, lines, arena);
+    slg_sparse_take_lines(X, lines, arena);
     SLG_TRY(slg_arena_check(arena, err));
     for (size_t i = 0; i < lines; i++) {
         const size_t source = list ? (size_t)list[i] : i;
         X->begin[i + 1] =
             X->begin[i] + (integer_at(data->starts, source + 1) - integer_at(data->starts, source));
     }
-    take_entries(X, arena);
+    slg_sparse_take_entries(X, X->begin[lines], arena);
     SLG_TRY(slg_arena_check(arena, err));
 
-    threads = slg_threads_for(threads, COST_OF_AN_ENTRY * (double)X->begin[lines]);
+    threads = slg_sparse_threads(X, threads);
     copy c = {.data = data, .list = list, .width = width, .parts = threads, .X = X};
     slg_parallel(threads, c.parts, copy_part, &c);
     for (size_t part = 0; part < c.parts; part++)
         if (c.faults[part].found) return refuse(&c, c.faults[part], err);
     return SLG_OK;
-}
-
-/* ---- Transposing, by a counting sort in which each part has its own counts ---- */
-
-typedef struct transposition {
-    const slg_sparse *X;
-    slg_sparse *T;
-    size_t parts;
-    uint32_t *places; /* parts x width: counts, then places within each line of T */
-} transposition;
-
-static void count_part(void *context, size_t part, int worker)
-{
-    (void)worker;
-    const transposition *t = context;
-    const slg_range lines = slg_sparse_part(t->X, 1, part, t->parts);
-    uint32_t *counts = t->places + part * t->T->lines;
-    for (size_t i = lines.begin; i < lines.end; i++)
-        for (size_t e = t->X->begin[i]; e < t->X->end[i]; e++) counts[t->X->index[e]]++;
-}
-
-static void scatter_part(void *context, size_t part, int worker)
-{
-    (void)worker;
-    const transposition *t = context;
-    const slg_sparse X = *t->X, T = *t->T;
-    const slg_range lines = slg_sparse_part(&X, 1, part, t->parts);
-    uint32_t *places = t->places + part * T.lines;
-    const size_t last = X.begin[X.lines] - 1;
-    for (size_t i = lines.begin; i < lines.end; i++)
-        for (size_t e = X.begin[i], end = X.end[i]; e < end; e++) {
-            /* An unused entry between lines may hold any index. */
-            const size_t later = slg_min(X.index[slg_min(e + ENTRIES_AHEAD, last)], T.lines - 1);
-            __builtin_prefetch(T.index + T.begin[later] + places[later], 1);
-            __builtin_prefetch(T.value + T.begin[later] + places[later], 1);
-            const size_t to = T.begin[X.index[e]] + places[X.index[e]]++;
-            T.index[to] = (uint32_t)i;
-            T.value[to] = X.value[e];
-        }
-}
-
-slg_status slg_sparse_transpose(const slg_sparse *X, size_t width, int threads, slg_arena *arena,
-                                slg_sparse *transposed, slg_error *err)
-{
-    const size_t entries = X->begin[X->lines];
-    threads = slg_threads_for(threads, COST_OF_AN_ENTRY * (double)entries);
-    slg_arena scratch = {0};
-    transposition t = {X, transposed, slg_min(threads, 1 + entries / (width + 1)), NULL};
-    t.places = SLG_TAKE(&scratch, uint32_t, t.parts * width);
-    SLG_TRY(slg_arena_check(&scratch, err));
-    take_lines(transposed, width, arena);
-    if (slg_arena_check(arena, NULL) == SLG_OK) {
-        slg_parallel(threads, t.parts, count_part, &t);
-        for (size_t j = 0; j < width; j++) {
-            uint32_t length = 0;
-            for (uint32_t *place = t.places + j; place < t.places + t.parts * width;
-                 place += width) {
-                const uint32_t count = *place;
-                *place = length;
-                length += count;
-            }
-            transposed->begin[j + 1] = transposed->end[j] = transposed->begin[j] + length;
-        }
-        take_entries(transposed, arena);
-    }
-    const slg_status status = slg_arena_check(arena, err);
-    if (status == SLG_OK) slg_parallel(threads, t.parts, scatter_part, &t);
-    slg_arena_free(&scratch);
-    return status;
 }
 
 /* ---- Lending lines that are canonical already ---- */
@@ -276,7 +236,7 @@ static slg_status read_columns(const slg_data *data, int threads, slg_arena *are
 {
     if (data->indices.type == SLG_I32 && data->X.type == SLG_F64 && data->cols > 0 &&
         data->all_rows <= INT32_MAX) {
-        take_lines(X, data->cols, arena);
+        slg_sparse_take_lines(X, data->cols, arena);
         SLG_TRY(slg_arena_check(arena, err));
         const size_t first = integer_at(data->starts, 0);
         for (size_t j = 0; j < data->cols; j++)
