@@ -24,13 +24,13 @@ set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/kernels/isa.c ${CMAKE_CURRENT_SOURCE_DI
 list(REMOVE_ITEM kernels ${dispatch})
 
 # Packing the fields of a struct into vectors makes their next reader wait for the stores to retire.
-set_source_files_properties(kernels/product.c kernels/packed.c kernels/sparse.c objective/tiles.c data/data.c
+set_source_files_properties(kernels/product.c kernels/narrow.c kernels/sparse.c objective/tiles.c data/data.c
                             PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 # Under a sanitizer the tests spend their time in the products, and clang spends its in unrolling.
 # gcc would spend minutes there on the checks of pointers, which are left to clang.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize")
-  set_property(SOURCE kernels/product.c kernels/packed.c APPEND PROPERTY COMPILE_OPTIONS -O2
+  set_property(SOURCE kernels/product.c kernels/narrow.c APPEND PROPERTY COMPILE_OPTIONS -O2
                $<$<C_COMPILER_ID:GNU>:-fno-sanitize=null,alignment,pointer-overflow,object-size>)
   target_compile_definitions(slg_internal INTERFACE SLG_SANITIZED
                              $<$<C_COMPILER_ID:Clang>:FOR_UNROLLED=for>)

@@ -46,10 +46,12 @@ static void add_sparse(const slg_scorer *scorer, size_t first, size_t rows, slg_
                         (slg_panel){(double *)z.values + k * z.stride, 1, z.stride});
 }
 
-static void add_tile(const slg_scorer *scorer, const slg_tile *tile, size_t first_col, slg_panel z)
+static void add_tile(const slg_scorer *scorer, const slg_tile *tile, slg_type type,
+                     size_t first_col, slg_panel z)
 {
     const slg_panel W = {(void *)(scorer->coef + first_col), scorer->lines, scorer->data->cols};
-    slg_product_kernels(slg_best_isa(), SLG_F64)->scores(tile, W, z);
+    (type == SLG_F64 ? slg_product_kernels : slg_narrow_kernels)(slg_best_isa(), SLG_F64)
+        ->scores(tile, W, z);
 }
 
 static void add_gathered(const slg_scorer *scorer, size_t first, size_t rows, slg_panel z)
@@ -67,17 +69,18 @@ static void add_gathered(const slg_scorer *scorer, size_t first, size_t rows, sl
             request.cols = slg_min(most_cols, data->cols - j);
             const slg_tile tile =
                 slg_gather_kernels(slg_best_isa(), SLG_F64)->gather(&request, buffer);
-            add_tile(scorer, &tile, j, (slg_panel){(double *)z.values + i, z.lines, z.stride});
+            add_tile(scorer, &tile, SLG_F64, j, (slg_panel){(double *)z.values + i, z.lines, z.stride});
         }
 }
 
 void slg_scorer_add(const slg_scorer *scorer, size_t first, size_t rows, slg_panel z)
 {
+    const slg_type type = slg_widening_pays(z.lines) ? scorer->data->X.type : SLG_F64;
     if (scorer->data->sparse) {
         add_sparse(scorer, first, rows, z);
-    } else if (slg_data_can_lend(scorer->data, SLG_F64, true)) {
+    } else if (slg_data_can_lend(scorer->data, type, true)) {
         const slg_tile tile = slg_data_lend(scorer->data, first, rows);
-        add_tile(scorer, &tile, 0, z);
+        add_tile(scorer, &tile, type, 0, z);
     } else {
         add_gathered(scorer, first, rows, z);
     }

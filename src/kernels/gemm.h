@@ -15,13 +15,17 @@
 #include "kernels/simd.h"
 #include "kernels/tile.h"
 
+#ifndef MOST_LINES /* of A in a block; fewer compile sooner */
+#define MOST_LINES 6
+#endif
+
 enum {
-    DOT_LINES = REGISTERS == 32 ? 6 : 3,
+    DOT_LINES = REGISTERS == 32 ? MOST_LINES : 3,
     DOT_WIDTH = 4,
     WIDEST_DOT = 8,
     STREAMS = 8,
     MASKS_ARE_FREE = SLG_VEC_BYTES == 64,
-    AXPY_LINES = REGISTERS == 32 ? 6 : 4,
+    AXPY_LINES = REGISTERS == 32 || MOST_LINES < 4 ? MOST_LINES : 4,
     AXPY_WIDTH = REGISTERS == 32 ? 4 : 3, /* in vectors */
     PANEL_BYTES = 20 << 10                /* what we count on keeping in the first-level cache */
 };

@@ -17,8 +17,12 @@ typedef struct slg_product_table {
 SLG_KERNEL_FAMILY(slg_product_table, product)
 /* CBLAS, which first packs its operands: that pays only if each is then used many times. */
 SLG_KERNEL_FAMILY(slg_product_table, cblas)
-/* `scores` and `gradient` in float32, on a tile of the values of an slg_packed. */
-SLG_KERNEL_FAMILY(slg_product_table, packed)
+/* `scores` and `gradient`: in double on a tile of float32, and in float32 on a tile of the values
+ * of an slg_packed. */
+SLG_KERNEL_FAMILY(slg_product_table, narrow)
+
+/* Whether the first of those beats gathering a tile of doubles, for this many lines. */
+static inline bool slg_widening_pays(size_t lines) { return lines <= 12; }
 
 /* The faster of the first two, as measured by bench/kernels: for products with this many lines, and
  * for a Gram matrix of this order. */

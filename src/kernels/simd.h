@@ -146,7 +146,13 @@ static inline vec vload_doubles(const double *p)
 
 static inline vec vload_floats(const float *p)
 {
+#if SLG_BITS == 64 && LANES == 8 /* gcc would widen each half on its own */
+    return _mm512_cvtps_pd(_mm256_loadu_ps(p));
+#elif SLG_BITS == 64 && LANES == 4
+    return _mm256_cvtps_pd(_mm_loadu_ps(p));
+#else
     return __builtin_convertvector(*(const loose_floats *)p, vec);
+#endif
 }
 
 static inline mask vload_ints(const int32_t *p)
@@ -156,7 +162,7 @@ static inline mask vload_ints(const int32_t *p)
 
 static inline vec vload_shorts(const int16_t *p)
 {
-#if LANES == 16 /* gcc would widen each half on its own */
+#if LANES == 16 /* likewise */
     return _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)p)));
 #elif LANES == 8 && SLG_BITS == 32
     return _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)p)));
@@ -185,6 +191,20 @@ static inline vec vload_first(size_t n, const real *p)
     return BY_PRECISION(_mm512_maskz_loadu_pd, _mm512_maskz_loadu_ps)((1U << n) - 1, p);
 #elif SLG_VEC_BYTES == 32
     return BY_PRECISION(_mm256_maskload_pd, _mm256_maskload_ps)(p, (__m256i)vfirst(n));
+#else
+    vec x = {0};
+    FOR_UNROLLED (size_t i = 0; i < LANES; i++) x[i] = i < n ? p[i] : 0;
+    return x;
+#endif
+}
+
+static inline vec vload_first_floats(size_t n, const float *p)
+{
+#if SLG_BITS == 64 && LANES == 8
+    return _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1U << n) - 1, p));
+#elif SLG_BITS == 64 && LANES == 4
+    const __m128i wanted = _mm_cmpgt_epi32(_mm_set1_epi32((int)n), _mm_setr_epi32(0, 1, 2, 3));
+    return _mm256_cvtps_pd(_mm_maskload_ps(p, wanted));
 #else
     vec x = {0};
     FOR_UNROLLED (size_t i = 0; i < LANES; i++) x[i] = i < n ? p[i] : 0;

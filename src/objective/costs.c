@@ -28,15 +28,18 @@ bool slg_float_pays(const slg_objective *objective)
     return objective->q >= 6 || (design->holds_float && slg_design_is_near_zero(design, SLG_F32));
 }
 
-/* Passes must wait on memory, and the copy must be a trifle to any machine. Beyond what the
- * allocator keeps at hand it costs page faults too, so it waits for the fit to prove long. */
+/* With few scores passes must wait on memory, and with many they would convert each tile anyway.
+ * The copy must be a trifle to any machine. Beyond what the allocator keeps at hand it costs page
+ * faults too, so it waits for the fit to prove long. */
 bool slg_packing_pays(const slg_objective *objective)
 {
     const slg_design *design = objective->design;
     const double bytes = sizeof(int16_t) * design->all_entries;
+    const bool many = objective->q >= 6;
     if (!objective->float_steering || design->sparse || slg_goes_in_blocks(design) ||
-        slg_distributed(&design->plan.ranks) || objective->q >= 6 || design->cols < 64)
+        slg_distributed(&design->plan.ranks) || objective->q > 32 || design->cols < (many ? 32 : 64))
         return false;
     const bool long_fit = objective->lasting || objective->passes >= 12 || design->packed.values;
-    return design->data->X.type == SLG_F64 && bytes > 8e6 && bytes < (long_fit ? 250e6 : 25e6);
+    const double most = !long_fit ? 25e6 : many && !objective->lasting ? 60e6 : 250e6;
+    return design->data->X.type == SLG_F64 && bytes > 1.5e6 && bytes < most;
 }

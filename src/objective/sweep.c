@@ -42,6 +42,11 @@ static size_t tile_rows(const slg_sweep *sweep, slg_type precision)
     return slg_max(least, slg_min(most, bytes / row_bytes / 32 * 32));
 }
 
+static size_t packed_rows(const slg_sweep *sweep)
+{
+    return sweep->q < 4 ? SLG_PAD : slg_min(64, tile_rows(sweep, SLG_F32));
+}
+
 slg_status slg_sweep_create(slg_sweep *sweep, slg_design *design, slg_rows rows, size_t q,
                             bool intercept, slg_error *err)
 {
@@ -143,6 +148,19 @@ static slg_status sum_over_ranks(slg_sweep *sweep, double *out, slg_tally *tally
     return SLG_OK;
 }
 
+static void choose_products(slg_run *r)
+{
+    const slg_design *design = r->sweep->design;
+    const slg_type precision = r->pass->precision;
+    const bool as_it_is = !r->pass->squared && !r->pass->packed;
+    const bool widened = precision == SLG_F64 && slg_widening_pays(r->sweep->q) && as_it_is &&
+                         slg_data_can_lend(design->data, SLG_F32, true) &&
+                         slg_design_is_near_zero(design, precision);
+    r->products = widened || r->pass->packed ? slg_narrow_kernels(slg_best_isa(), precision)
+                                             : slg_fastest_products(precision, r->sweep->q);
+    r->lent = widened || (as_it_is && slg_design_lends(design, precision, r->products->takes_lists));
+}
+
 slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tally, slg_error *err)
 {
     const slg_isa isa = slg_best_isa();
@@ -151,15 +169,12 @@ slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tall
     if (sweep->kept && sweep->thinning > 1) own.precision = SLG_F64; /* so skipped rows stay 0 */
     slg_run r = {.sweep = sweep,
                  .pass = &own,
-                 .tile_rows = own.packed ? SLG_PAD : tile_rows(sweep, own.precision),
+                 .tile_rows = own.packed ? packed_rows(sweep) : tile_rows(sweep, own.precision),
                  .loss = slg_loss_kernels(isa, own.precision),
-                 .products = own.packed ? slg_packed_kernels(isa, SLG_F32)
-                                        : slg_fastest_products(own.precision, sweep->q),
                  .gather = slg_gather_kernels(isa, own.precision),
                  .sparse = slg_sparse_kernels(isa, own.precision),
                  .vector = slg_vector_kernels(isa, own.precision)};
-    r.lent = !own.squared && !own.packed &&
-             slg_design_lends(sweep->design, own.precision, r.products->takes_lists);
+    choose_products(&r);
     r.width = r.sparse->width(sweep->q);
     r.block_cols = block_columns(sweep->design, own.squared);
 

@@ -58,7 +58,7 @@ static slg_tile block_of(const blocked *b, size_t band, size_t j, size_t cols)
     if (r->lent) {
         slg_tile X = slg_data_lend(design->data, first, count);
         X.ahead = X.by_column ? cols * X.stride : 0;
-        return slg_tile_columns(X, r->pass->precision, j, cols);
+        return slg_tile_columns(X, design->data->X.type, j, cols);
     }
     const slg_gather block = slg_gather_columns(slg_design_gather(design, first, count), j, cols);
     const slg_tile X = r->gather->gather(&block, b->own[band].tile);

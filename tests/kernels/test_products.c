@@ -20,7 +20,7 @@ static slg_tile random_tile(variant v, generator *g, size_t rows, size_t cols, b
 }
 
 /* after = before + in X', or in X if `gradient`. */
-static void assert_product(variant v, const slg_tile *X, bool gradient, slg_panel in,
+static void assert_product(variant v, variant stored, const slg_tile *X, bool gradient, slg_panel in,
                            slg_panel before, slg_panel after)
 {
     const size_t width = gradient ? X->cols : X->rows, depth = gradient ? X->rows : X->cols;
@@ -28,13 +28,13 @@ static void assert_product(variant v, const slg_tile *X, bool gradient, slg_pane
         for (size_t b = 0; b < width; b++) {
             long double sum = entry(v, before, k, b);
             for (size_t t = 0; t < depth; t++)
-                sum += entry(v, in, k, t) * (gradient ? element(v, X, t, b) : element(v, X, b, t));
+                sum += entry(v, in, k, t) * (gradient ? element(stored, X, t, b) : element(stored, X, b, t));
             assert_near((double)entry(v, after, k, b), (double)sum,
                         2 * epsilon(v) * (double)(depth + 1));
         }
 }
 
-static void check_product(variant v, const slg_product_table *table, generator *g,
+static void check_product(variant v, variant stored, const slg_product_table *table, generator *g,
                           const slg_tile *X, size_t lines, bool gradient)
 {
     const size_t width = gradient ? X->cols : X->rows, depth = gradient ? X->rows : X->cols;
@@ -43,7 +43,7 @@ static void check_product(variant v, const slg_product_table *table, generator *
     const slg_panel before = random_panel(v, &same, lines, width, 1),
                     after = random_panel(v, g, lines, width, 1);
     (gradient ? table->gradient : table->scores)(X, in, after);
-    assert_product(v, X, gradient, in, before, after);
+    assert_product(v, stored, X, gradient, in, before, after);
     free(in.values), free(before.values), free(after.values);
 }
 
@@ -75,7 +75,7 @@ static void dense_products_match_at_awkward_sizes(void **state)
                 const size_t lines[] = {
                     1, LINES[draw_between(&g, 1, COUNT(LINES) - (rows * cols > 5000 ? 3 : 1))]};
                 for (size_t i = 0; i < 4; i++)
-                    check_product(v, tables[t], &g, &X, lines[i / 2], i % 2);
+                    check_product(v, v, tables[t], &g, &X, lines[i / 2], i % 2);
                 if (cols < 200 && rows < 100) check_gram(v, tables[t], &g, &X);
             }
             free((void *)X.values);
@@ -96,8 +96,24 @@ static void products_follow_a_list_of_rows(void **state)
             X.row_list = list;
             const size_t lines[] = {1, LINES[draw_between(&g, 1, COUNT(LINES) - 3)]};
             for (size_t i = 0; i < 4; i++)
-                check_product(v, slg_product_kernels(v.isa, v.type), &g, &X, lines[i / 2], i % 2);
+                check_product(v, v, slg_product_kernels(v.isa, v.type), &g, &X, lines[i / 2], i % 2);
             free(list);
+            free((void *)X.values);
+        }
+}
+
+static void floats_multiply_in_double_where_they_lie(void **state)
+{
+    generator g = {5, 0};
+    FOR_EACH_VARIANT (v)
+        for (size_t shape = 0; v.type == SLG_F64 && shape < 2 * COUNT(ROWS) * COUNT(COLS); shape++) {
+            const variant stored = {v.isa, SLG_F32};
+            const size_t rows = ROWS[shape / 2 % COUNT(ROWS)], cols = COLS[shape / 2 / COUNT(ROWS)];
+            const slg_tile X = random_tile(stored, &g, rows, cols, shape % 2);
+            const size_t lines[] = {1, draw_between(&g, 2, 12)};
+            for (size_t i = 0; i < 4; i++)
+                check_product(v, stored, slg_narrow_kernels(v.isa, v.type), &g, &X, lines[i / 2],
+                              i % 2);
             free((void *)X.values);
         }
 }
@@ -129,10 +145,10 @@ static void check_packed(variant v, generator *g, const slg_tile *X, size_t line
     generator same = *g;
     const slg_panel before = random_panel(v, &same, lines, width, 1),
                     after = random_panel(v, g, lines, width, 1);
-    const slg_product_table *table = slg_packed_kernels(v.isa, v.type);
+    const slg_product_table *table = slg_narrow_kernels(v.isa, v.type);
     const slg_tile tile = {p.values, X->rows, X->cols, stride, .by_column = false};
     (gradient ? table->gradient : table->scores)(&tile, in, after);
-    assert_product(v, &whole, gradient, in, before, after);
+    assert_product(v, v, &whole, gradient, in, before, after);
     free(in.values), free(before.values), free(after.values);
     free((void *)whole.values), free(p.values), free(p.step);
 }
@@ -228,6 +244,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_products_match_at_awkward_sizes),
         cmocka_unit_test(products_follow_a_list_of_rows),
+        cmocka_unit_test(floats_multiply_in_double_where_they_lie),
         cmocka_unit_test(a_16_bit_copy_is_rounded_and_multiplies_like_its_values),
         cmocka_unit_test(sparse_products_match_the_dense_sums),
         cmocka_unit_test(vector_kernels_match_at_every_length),
