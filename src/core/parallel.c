@@ -9,8 +9,6 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-/* Waking a thread and merging its result costs about as much as this many flops. */
-static const double FLOPS_PER_THREAD = 2e5;
 enum { CHUNK_ELEMENTS = 1 << 14 };
 
 /* The cores, and BLAS's thread count and buffers, belong to the process, so concurrent calls share
@@ -68,20 +66,6 @@ int slg_thread_budget(int requested)
     if (must_work_alone()) return 1;
     const int threads = requested > 0 ? requested : omp_get_max_threads();
     return threads < SLG_MAX_THREADS ? threads : SLG_MAX_THREADS;
-}
-
-int slg_threads_for(int threads, double flops)
-{
-    const double useful = flops / FLOPS_PER_THREAD;
-    if (useful >= threads) return threads;
-    return useful < 1 ? 1 : (int)useful;
-}
-
-slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts)
-{
-    const size_t grains = slg_ceil_div(count, grain);
-    return (slg_range){slg_min(count, grains * part / parts * grain),
-                       slg_min(count, grains * (part + 1) / parts * grain)};
 }
 
 /* libgomp ends the threads that a smaller team leaves out, and would start them anew for the next
@@ -173,15 +157,19 @@ static void run_team(int team, loop *l)
 
 void slg_parallel(int threads, size_t count, slg_task body, void *context)
 {
-    const bool shared = threads > 1 && count > 1, was_in_loop = in_loop;
+    if (threads <= 1 || count <= 1) {
+        for (size_t task = 0; task < count; task++) body(context, task, 0);
+        return;
+    }
+    const bool was_in_loop = in_loop;
     for (size_t task = 0; task < count; task++) { /* cores may come free during a long loop */
-        const int helpers = shared && task + 1 < count ? hire_helpers(team_for(threads)) : 0;
+        const int helpers = task + 1 < count ? hire_helpers(team_for(threads)) : 0;
         if (helpers > 0) {
             run_team(1 + helpers, &(loop){body, context, {task, count}, threads, 0});
             process.busy -= helpers;
             return;
         }
-        in_loop = was_in_loop || shared;
+        in_loop = true;
         body(context, task, 0);
         in_loop = was_in_loop;
     }

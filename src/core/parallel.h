@@ -2,6 +2,8 @@
 #ifndef SLG_CORE_PARALLEL_H
 #define SLG_CORE_PARALLEL_H
 
+#include "core/numbers.h"
+
 #include <fenv.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,14 +21,25 @@ void slg_parallel(int threads, size_t count, slg_task body, void *context);
 int slg_thread_budget(int requested);
 
 /* How many of `threads` are worth waking for work of about this many flops. */
-int slg_threads_for(int threads, double flops);
+static inline int slg_threads_for(int threads, double flops)
+{
+    const double useful = flops * (1 / 2e5); /* waking one and merging its result costs as much */
+    if (useful >= threads) return threads;
+    return useful < 1 ? 1 : (int)useful;
+}
 
 typedef struct slg_range {
     size_t begin, end;
 } slg_range;
 
 /* Part `part` of 0..count-1 cut into `parts` even pieces, at multiples of `grain`. */
-slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts);
+static inline slg_range slg_part(size_t count, size_t grain, size_t part, size_t parts)
+{
+    if (parts == 1) return (slg_range){0, count};
+    const size_t grains = slg_ceil_div(count, grain);
+    return (slg_range){slg_min(count, grains * part / parts * grain),
+                       slg_min(count, grains * (part + 1) / parts * grain)};
+}
 
 /* Work on a long array goes in chunks that depend on its length alone, so that a sum over them has
  * the same bits on every rank, whatever its threads. */

@@ -2,6 +2,7 @@
 #include "kernels/isa.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -31,6 +32,7 @@ static void detect(void)
 slg_isa slg_best_isa(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, detect);
+    static atomic_bool known;
+    if (!known) (void)pthread_once(&once, detect), known = true;
     return best;
 }

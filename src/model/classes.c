@@ -22,7 +22,8 @@ typedef struct census {
     slg_classes *classes;
     size_t parts, room;
     double *values;                /* the distinct labels, increasing */
-    bool (*seen)[SMALL + 1];       /* for each part */
+    size_t (*seen)[SMALL + 1];     /* for each part, the rows that have each small label */
+    size_t slots[SLG_MAX_THREADS]; /* and how many slots it has reached */
     int32_t table[SMALL + 1];      /* the class of each small label, or -1 */
     size_t *counts;                /* parts x classes */
     size_t stray[SLG_MAX_THREADS]; /* 1 + the first row of each part that has no class, or 0 */
@@ -61,24 +62,37 @@ static slg_status insert(census *c, double label, slg_error *err)
     return SLG_OK;
 }
 
-static void mark_small_labels(void *context, size_t part, int worker)
+/* Also gives each row the class that it has if the labels prove to count from 0. */
+static void count_small_labels(void *context, size_t part, int worker)
 {
     (void)worker;
-    const census *c = context;
+    census *c = context;
     const slg_data data = *c->data;
     const slg_range rows = slg_part(data.rows, SLG_PAD, part, c->parts);
-    bool *seen = c->seen[part];
-    for (size_t i = rows.begin; i < rows.end; i++) seen[small_slot(label_at(&data, i))] = true;
+    const slg_array y = data.fields[SLG_LABELS];
+    size_t *seen = c->seen[part], reached = 0;
+    int32_t *of_row = c->classes->of_row;
+    for (size_t i = rows.begin; i < rows.end; i++) {
+        const int64_t at = slg_data_row(&data, i) * y.row_stride;
+        const size_t slot = y.type == SLG_I64   ? slg_min(((const uint64_t *)y.ptr)[at] + 1, SMALL)
+                            : y.type == SLG_I32 ? slg_min((size_t)((const int32_t *)y.ptr)[at] + 1, SMALL)
+                                                : small_slot(label_at(&data, i));
+        seen[slot]++;
+        reached |= slot;
+        of_row[i] = (int32_t)slot - 1;
+    }
+    c->slots[part] = slg_min(reached + 1, SMALL + 1);
 }
 
 static slg_status discover_own(census *c, slg_error *err)
 {
-    slg_parallel((int)c->parts, c->parts, mark_small_labels, c);
-    for (size_t part = 1; part < c->parts; part++)
-        for (size_t slot = 0; slot <= SMALL; slot++) c->seen[0][slot] |= c->seen[part][slot];
-    const bool *seen = c->seen[0];
-    for (const bool *at = seen; (at = memchr(at, true, seen + SMALL - at)); at++)
-        SLG_TRY(insert(c, (double)(at - seen) - 1, err));
+    slg_parallel((int)c->parts, c->parts, count_small_labels, c);
+    for (size_t part = 1; part < c->parts; part++) {
+        for (size_t slot = 0; slot < c->slots[part]; slot++) c->seen[0][slot] += c->seen[part][slot];
+        c->slots[0] = slg_max(c->slots[0], c->slots[part]);
+    }
+    for (size_t slot = 0; slot < slg_min(c->slots[0], SMALL); slot++)
+        if (c->seen[0][slot] > 0) SLG_TRY(insert(c, (double)slot - 1, err));
     for (size_t i = 0; c->seen[0][SMALL] && i < c->data->rows; i++) {
         const double label = label_at(c->data, i);
         const int64_t row = slg_data_row(c->data, i);
@@ -98,7 +112,7 @@ static slg_status discover_own(census *c, slg_error *err)
 static slg_status discover(census *c, const slg_ranks *ranks, slg_arena *arena, slg_error *err)
 {
     c->room = slg_distributed(ranks) ? SLG_MAX_CLASSES : slg_min(c->data->rows, SLG_MAX_CLASSES);
-    c->values = SLG_TAKE(arena, double, c->room);
+    c->values = SLG_BLANK(arena, double, c->room);
     c->seen = slg_take(arena, c->parts, sizeof *c->seen);
     SLG_TRY(slg_ranks_check(ranks, arena, err));
     SLG_TRY(slg_ranks_agree(ranks, discover_own(c, err), err));
@@ -154,9 +168,20 @@ static void assign_part(void *context, size_t part, int worker)
     }
 }
 
+static bool labels_are_classes(const census *c)
+{
+    bool same = c->seen && c->classes->count < SMALL;
+    for (size_t k = 0; same && k < c->classes->count; k++) same = c->values[k] == (double)k;
+    return same;
+}
+
 static slg_status assign_labels(census *c, slg_error *err)
 {
     const size_t K = c->classes->count;
+    if (labels_are_classes(c)) {
+        for (size_t k = 0; k < K; k++) c->classes->rows[k] = (double)c->seen[0][k + 1];
+        return SLG_OK;
+    }
     memset(c->table, -1, sizeof c->table);
     for (size_t k = 0; k < K; k++) c->table[small_slot(c->values[k])] = (int32_t)k;
     c->table[SMALL] = -1;
@@ -228,8 +253,11 @@ slg_status slg_classes_find(slg_classes *classes, const slg_data *data, int thre
     census c = {.data = data,
                 .classes = classes,
                 .parts = slg_threads_for(threads, 30 * (double)data->rows)};
+    const size_t padded = slg_round_up(data->rows, SLG_PAD);
+    classes->of_row = SLG_BLANK(arena, int32_t, padded);
+    SLG_TRY(slg_ranks_check(ranks, arena, err));
+    for (size_t i = data->rows; i < padded; i++) classes->of_row[i] = 0;
     SLG_TRY(list_classes(&c, ranks, arena, err));
-    classes->of_row = SLG_TAKE(arena, int32_t, slg_round_up(data->rows, SLG_PAD));
     classes->rows = SLG_TAKE(arena, double, classes->count);
     c.counts = SLG_TAKE(arena, size_t, c.parts * (classes->count + SLG_PAD));
     SLG_TRY(slg_ranks_check(ranks, arena, err));

@@ -99,7 +99,7 @@ slg_status slg_hessian_compute(slg_objective *objective, const slg_gram *request
     if (objective->q == 1) return slg_gram_compute(objective, request, H, err);
     slg_arena arena = {0};
     const size_t order = slg_gram_order(objective, request), q = objective->q;
-    double *pairs = SLG_TAKE(&arena, double, request->count *order *order);
+    double *pairs = SLG_BLANK(&arena, double, request->count *order *order);
     slg_status status = slg_ranks_check(slg_objective_ranks(objective), &arena, err);
     if (status == SLG_OK) status = slg_gram_compute(objective, request, pairs, err);
     if (status == SLG_OK)

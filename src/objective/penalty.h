@@ -20,6 +20,10 @@ typedef struct slg_penalty {
     bool has_free_feature; /* one with no penalty, along which there may be no optimum */
 } slg_penalty;
 
+/* The term and the score of coefficient `at`. Most fits have one score, and dividing is slow. */
+static inline size_t slg_term_of(size_t at, size_t q) { return q > 1 ? at / q : at; }
+static inline size_t slg_score_of(size_t at, size_t q) { return q > 1 ? at % q : 0; }
+
 static inline bool slg_penalty_is_free(const slg_penalty *penalty, size_t j)
 {
     return penalty->l1[j] == 0 && penalty->l2[j] == 0;

@@ -12,7 +12,7 @@
 
 slg_cholesky *slg_cholesky_take(slg_arena *arena, size_t count, size_t order)
 {
-    double *matrices = SLG_TAKE(arena, double, count *order *order);
+    double *matrices = SLG_BLANK(arena, double, count *order *order);
     double *units = SLG_TAKE(arena, double, count * 2 * order);
     slg_cholesky *all = SLG_TAKE(arena, slg_cholesky, count);
     for (size_t k = 0; all && k < count; k++)

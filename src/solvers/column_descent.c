@@ -23,7 +23,7 @@ typedef struct descent {
     slg_working_set *set;
     bool intercept;
     int threads;
-    double f;
+    double f, enough;
     double *history; /* x after each of the last WINDOW + 1 sweeps */
     double *yield;   /* each column's latest gain for its cost */
     size_t *eager;   /* the columns to return to */
@@ -44,6 +44,7 @@ typedef struct turn {
     float *r;
     double shift; /* of the intercept, which r does not hold yet */
     double gain, doubt;
+    bool doubting; /* the gain is not yet enough to make the doubt moot */
 } turn;
 
 /* Turns u into r, and finds the intercept's best shift. */
@@ -116,7 +117,7 @@ static double visit(turn *t, size_t column)
     const double best = slg_coordinate_best(c, now, slope, x->curvature);
     d->yield[column] = 0;
     if (best == now) return 0;
-    t->doubt += doubt_of(c, best, (best - now) * x->curvature, x->curvature, d->f);
+    if (t->doubting) t->doubt += doubt_of(c, best, (best - now) * x->curvature, x->curvature, d->f);
     t->shift -= (best - now) * x->mean;
     d->set->x[x->coordinate] = best;
     slg_column_add(x, t->root, best - now, t->r);
@@ -172,10 +173,12 @@ static double take_turn(const descent *d, size_t k)
     double gain = t.gain, cost = 1;
     const slg_range all = {columns->first[k], columns->first[k + 1]};
     for (size_t column = all.begin; column < all.end; column++) {
+        t.doubting = set->gain + gain < d->enough;
         gain += visit(&t, column);
         cost += (double)columns->list[column].count + VISIT;
     }
     set->doubt += t.doubt;
+    t.doubting = false;
     set->gain += gain + return_to_eager(&t, all, gain / cost, cost);
     end_turn(&t);
     return gain;
@@ -347,9 +350,10 @@ static void extrapolate(const descent *d)
 }
 
 /* Returns the number of sweeps. */
-static int descend(const descent *d, double enough)
+static int descend(const descent *d)
 {
     slg_working_set *set = d->set;
+    const double enough = d->enough;
     int sweeps = 0;
     double understating = 1; /* of the doubt, by a sweep */
     while (sweeps < MOST_SWEEPS) {
@@ -381,13 +385,14 @@ slg_status slg_column_descend(slg_columns *columns, slg_objective *objective, sl
                  .set = set,
                  .intercept = objective->intercept,
                  .threads = objective->threads,
-                 .f = f};
-    d.history = SLG_TAKE(&arena, double, (WINDOW + 1) * set->count);
-    d.yield = SLG_TAKE(&arena, double, columns->count);
-    d.eager = SLG_TAKE(&arena, size_t, columns->count);
+                 .f = f,
+ .enough = enough};
+    d.history = SLG_BLANK(&arena, double, (WINDOW + 1) * set->count);
+    d.yield = SLG_BLANK(&arena, double, columns->count);
+    d.eager = SLG_BLANK(&arena, size_t, columns->count);
     const slg_status status = slg_arena_check(&arena, err);
     if (status == SLG_OK)
-        objective->work += descend(&d, enough) * slg_column_sweep_cost(objective, columns->entries);
+        objective->work += descend(&d) * slg_column_sweep_cost(objective, columns->entries);
     slg_arena_free(&arena);
     return status;
 }

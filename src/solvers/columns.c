@@ -64,7 +64,7 @@ double slg_columns_reach(const slg_columns *columns)
 double slg_columns_response(const slg_columns *columns, const slg_design *design, size_t at)
 {
     const slg_sparse X = design->by_column;
-    const size_t j = at / columns->q, first = at % columns->q * columns->m;
+    const size_t j = slg_term_of(at, columns->q), first = slg_score_of(at, columns->q) * columns->m;
     double sum = 0;
     for (size_t e = X.begin[j]; e < X.end[j]; e++) {
         const size_t i = X.index[e];
@@ -86,7 +86,7 @@ typedef struct job {
 
 static size_t feature_of(const job *j, size_t coordinate)
 {
-    return j->set->coordinates[coordinate].at / j->columns->q;
+    return slg_term_of(j->set->coordinates[coordinate].at, j->columns->q);
 }
 
 /* What brings a column within 1, where float32 can hold it. */
@@ -112,8 +112,8 @@ static slg_status make_room(slg_columns *c, size_t count, slg_error *err)
         slg_arena_free(&c->list_arena);
         c->list_room = 2 * count;
         c->feature_count = 0;
-        c->features = SLG_TAKE(&c->list_arena, uint32_t, c->list_room);
-        c->list = SLG_TAKE(&c->list_arena, slg_column, c->list_room);
+        c->features = SLG_BLANK(&c->list_arena, uint32_t, c->list_room);
+        c->list = SLG_BLANK(&c->list_arena, slg_column, c->list_room);
     }
     return slg_arena_check(&c->list_arena, err);
 }
@@ -123,7 +123,7 @@ static slg_status make_store(slg_columns *c, size_t bytes, slg_error *err)
     if (!c->store || bytes > c->store_bytes) {
         slg_arena_free(&c->store_arena);
         c->store_bytes = 2 * bytes;
-        c->store = slg_take(&c->store_arena, c->store_bytes + ENTRIES_AHEAD * sizeof(slg_entry), 1);
+        c->store = slg_take_blank(&c->store_arena, c->store_bytes + ENTRIES_AHEAD * sizeof(slg_entry), 1);
     }
     return slg_arena_check(&c->store_arena, err);
 }
@@ -213,7 +213,7 @@ static void list_by_class(const job *j)
     const slg_design *design = j->objective->design;
     const slg_sparse X = design->by_column;
     memset(c->first, 0, (c->q + 2) * sizeof *c->first);
-    for (size_t at = 0; at < c->count; at++) c->first[j->set->coordinates[at].at % c->q + 2]++;
+    for (size_t at = 0; at < c->count; at++) c->first[slg_score_of(j->set->coordinates[at].at, c->q) + 2]++;
     for (size_t k = 0; k < c->q; k++) c->first[k + 2] += c->first[k + 1];
     size_t entries = 0;
     for (size_t at = 0, t = 0; at < c->count; at++) {
@@ -227,7 +227,7 @@ static void list_by_class(const job *j)
             x.dense = (const float *)c->store + t * c->m;
         }
         entries += x.count;
-        c->list[c->first[j->set->coordinates[at].at % c->q + 1]++] = x;
+        c->list[c->first[slg_score_of(j->set->coordinates[at].at, c->q) + 1]++] = x;
     }
     c->entries = (double)entries;
 }
@@ -276,11 +276,11 @@ static void measure_columns(void *context, size_t part, int worker)
     const slg_sparse X = j->objective->design->by_column;
     for (slg_column *x = c->list + range.begin; x < c->list + range.end; x++) {
         const slg_coordinate *coordinate = &j->set->coordinates[x->coordinate];
-        const size_t k = coordinate->at % c->q;
+        const size_t k = slg_score_of(coordinate->at, c->q);
         const float *root = c->root + k * c->m;
         double sum = 0, squares = 0;
         if (x->entries) {
-            const size_t begin = X.begin[coordinate->at / c->q];
+            const size_t begin = X.begin[slg_term_of(coordinate->at, c->q)];
             const double shrink = 1 / x->unit;
             for (size_t e = 0; e < x->count; e++) {
                 const uint32_t row = X.index[begin + e];

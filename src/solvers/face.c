@@ -17,7 +17,7 @@ void slg_face_create(slg_face *face, const double *matrix, size_t room, slg_aren
     *face = (slg_face){.matrix = matrix};
     face->member = SLG_TAKE(arena, size_t, room);
     face->slot = SLG_TAKE(arena, size_t, room);
-    face->R = slg_take(arena, room, room * sizeof(double));
+    face->R = slg_take_blank(arena, room, room * sizeof(double));
     face->work = SLG_TAKE(arena, double, room);
 }
 

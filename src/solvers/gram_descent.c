@@ -23,7 +23,7 @@ static slg_status make_room(slg_gram_descent *descent, const slg_objective *obje
     slg_arena *arena = &descent->arena;
     slg_arena_free(arena);
     const size_t room = descent->room = slg_min(descent->order * 5 / 4, objective->dim);
-    descent->H = slg_take(arena, room, room * sizeof(double));
+    descent->H = slg_take_blank(arena, room, room * sizeof(double));
     descent->diagonal = SLG_TAKE(arena, double, room);
     descent->slope = SLG_TAKE(arena, double, room);
     descent->target = SLG_TAKE(arena, double, room);

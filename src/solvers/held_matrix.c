@@ -22,8 +22,8 @@ static size_t curvature_count(const slg_objective *objective)
 void slg_held_matrix_create(slg_held_matrix *matrix, slg_search *search, slg_arena *arena)
 {
     *matrix = (slg_held_matrix){.search = search, .effort = ROWS_PER_TERM};
-    matrix->features = SLG_TAKE(arena, uint32_t, 2 * search->objective->terms);
-    matrix->curvature = SLG_TAKE(arena, double, curvature_count(search->objective));
+    matrix->features = SLG_BLANK(arena, uint32_t, 2 * search->objective->terms);
+    matrix->curvature = SLG_BLANK(arena, double, curvature_count(search->objective));
 }
 
 /* ---- Planning ---- */
@@ -59,7 +59,7 @@ slg_gram slg_held_matrix_plan(const slg_held_matrix *matrix, const slg_candidate
     uint32_t *features = matrix->features + objective->terms;
     size_t n = 0;
     for (size_t c = 0; c < count; c++) {
-        const size_t j = candidates[c].at / objective->q;
+        const size_t j = slg_term_of(candidates[c].at, objective->q);
         if (j < design->cols && (n == 0 || features[n - 1] != j)) features[n++] = (uint32_t)j;
     }
     /* Whole rows are gathered faster, and no newcomer will call for another matrix. */
@@ -150,7 +150,7 @@ bool slg_held_matrix_covers(const slg_held_matrix *matrix, const slg_candidate *
     const size_t terms = slg_gram_order(objective, &matrix->request);
     for (size_t c = 0, t = 0; c < count; c++) {
         if (candidates[c].excess <= 0) continue;
-        const size_t j = candidates[c].at / objective->q;
+        const size_t j = slg_term_of(candidates[c].at, objective->q);
         while (t < terms && slg_gram_term(objective, &matrix->request, t) < j) t++;
         if (t == terms || slg_gram_term(objective, &matrix->request, t) != j) return false;
     }

@@ -12,12 +12,16 @@ static double gradient_norm_chunk(const slg_search *search, slg_range terms)
     const size_t q = objective->q;
     const double *g = search->gradient, *g_intercept = g + design->cols * q;
     double largest = 0;
-    if (q == 1 && objective->penalty.smooth && design->off_centre == 0) { /* the same, in vectors */
+    if (q == 1 && !objective->penalty.lower) { /* the same, in vectors */
         const size_t end = slg_min(terms.end, design->cols);
+        const double *l1 = objective->penalty.l1, *theta = search->theta, *scale = design->scale;
+        const double g_b = design->off_centre > 0 ? *g_intercept : 0;
 #pragma omp simd reduction(max : largest)
         for (size_t j = terms.begin; j < end; j++) {
-            const double slope = fabs(g[j]) / (design->scale[j] > 0 ? design->scale[j] : INFINITY);
-            largest = slope > largest ? slope : largest;
+            const double slope = g[j] + design->centre[j] * scale[j] * g_b;
+            const double kink = theta[j] == 0 ? l1[j] : 0, pull = copysign(l1[j] - kink, theta[j]);
+            const double size = (fabs(slope + pull) - kink) / (scale[j] > 0 ? scale[j] : INFINITY);
+            largest = size > largest ? size : largest;
         }
         terms.begin = slg_max(terms.begin, end);
     }

@@ -22,8 +22,8 @@ slg_status slg_quadratic_create(slg_quadratic *model, slg_search *search, slg_er
 {
     const slg_objective *objective = search->objective;
     *model = (slg_quadratic){.search = search, .step_passes = -1};
-    model->candidates = SLG_TAKE(&model->arena, slg_candidate, objective->dim);
-    model->scratch = SLG_TAKE(&model->arena, double, objective->dim);
+    model->candidates = SLG_BLANK(&model->arena, slg_candidate, objective->dim);
+    model->scratch = SLG_BLANK(&model->arena, double, objective->dim);
     slg_held_matrix_create(&model->matrix, search, &model->arena);
     SLG_TRY(slg_ranks_check(slg_objective_ranks(objective), &model->arena, err));
     if (slg_distributed(slg_objective_ranks(objective))) return SLG_OK;
@@ -100,7 +100,7 @@ static slg_status by_columns(slg_quadratic *model, const task *t, slg_working_se
     for (size_t c = 0; c < model->candidate_count; c++)
         slg_working_set_add(set, &objective->penalty, model->candidates[c].at, t->theta, t->slope);
     for (size_t c = 0; t->purpose != JUDGING && c < set->count; c++) {
-        const size_t j = set->coordinates[c].at / objective->q;
+        const size_t j = slg_term_of(set->coordinates[c].at, objective->q);
         if (j < objective->design->cols) tether(objective->design, j, &set->coordinates[c]);
     }
     const double work = objective->work;
@@ -151,7 +151,7 @@ static double columns_cost(const slg_quadratic *model)
     const slg_objective *objective = model->search->objective;
     double entries = 0;
     for (size_t c = 0; c < model->candidate_count; c++) {
-        const size_t j = model->candidates[c].at / objective->q;
+        const size_t j = slg_term_of(model->candidates[c].at, objective->q);
         if (j < objective->design->cols) entries += slg_column_entries(objective->design, j);
     }
     return (objective->design->sparse ? SPARSE_SWEEPS : DENSE_SWEEPS) *

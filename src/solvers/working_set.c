@@ -66,15 +66,15 @@ slg_status slg_working_set_reset(slg_working_set *set, const slg_objective *obje
     if (count <= set->room) return SLG_OK;
     slg_arena_free(&set->arena);
     set->room = slg_min(2 * count, objective->dim);
-    set->coordinates = SLG_TAKE(&set->arena, slg_coordinate, set->room);
-    set->x = SLG_TAKE(&set->arena, double, set->room);
+    set->coordinates = SLG_BLANK(&set->arena, slg_coordinate, set->room);
+    set->x = SLG_BLANK(&set->arena, double, set->room);
     return slg_ranks_check(slg_objective_ranks(objective), &set->arena, err);
 }
 
 void slg_working_set_add(slg_working_set *set, const slg_penalty *penalty, size_t at,
                          const double *theta, const double *slope)
 {
-    const size_t j = at / penalty->q;
+    const size_t j = slg_term_of(at, penalty->q);
     const double place = (double)(at + 1) / (double)(penalty->terms * penalty->q);
     const bool rigid = penalty->l2[j] >= RIGID && theta[at] == 0;
     set->x[set->count] = theta[at];
@@ -100,7 +100,7 @@ void slg_working_set_apply(const slg_working_set *set, const slg_penalty *penalt
         const size_t at = set->coordinates[c].at;
         const double from = set->coordinates[c].from;
         theta[at] = t == 1 ? set->x[c] : from + t * (set->x[c] - from);
-        if ((at + 1) % q == 0 && slg_term_is_balanced(penalty, at / q))
+        if (q > 1 && (at + 1) % q == 0 && slg_term_is_balanced(penalty, slg_term_of(at, q)))
             slg_balance_term(q, theta + at + 1 - q);
     }
 }
