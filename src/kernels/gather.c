@@ -131,7 +131,8 @@ static inline vec vload_line(size_t left, const real *x)
 
 static void square(const slg_tile *X, void *buffer)
 {
-    const size_t lines = X->by_column ? X->cols : X->rows, length = X->by_column ? X->rows : X->cols;
+    const size_t lines = X->by_column ? X->cols : X->rows,
+                 length = X->by_column ? X->rows : X->cols;
     real *x = buffer;
     for (size_t line = 0; line < lines; line++, x += X->stride)
         for (size_t i = 0; i < length; i += LANES) {

@@ -198,6 +198,17 @@ static inline vec vload_first(size_t n, const real *p)
 #endif
 }
 
+/* Likewise. */
+static inline void vstore_first(size_t n, real *p, vec x)
+{
+#if SLG_VEC_BYTES == 64
+    BY_PRECISION(_mm512_mask_storeu_pd, _mm512_mask_storeu_ps)(p, (1U << n) - 1, x);
+#else /* AVX2's masked stores are very slow on AMD's cores */
+    FOR_UNROLLED (size_t i = 0; i < LANES; i++)
+        if (i < n) p[i] = x[i];
+#endif
+}
+
 static inline vec vload_first_floats(size_t n, const float *p)
 {
 #if SLG_BITS == 64 && LANES == 8

@@ -148,15 +148,14 @@ static bool try_factor(factoring *f, int threads)
     double *A = f->c->matrix;
     slg_parallel(threads, slg_ceil_div(n, BAND), prepare_band, f);
     for (f->done = 0; f->done < n; f->done += BAND) {
-        const size_t left = n - f->done, size = left <= 3 * (size_t)BAND ? left : BAND;
-        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (lapack_int)size, A + f->done * (n + 1),
-                                (lapack_int)n) != 0)
+        const size_t left = n - f->done, size = left <= SLG_SMALL_TRIANGLE ? left : BAND;
+        if (!slg_triangle_kernels(slg_best_isa(), SLG_F64)->factor(size, A + f->done * (n + 1), n))
             return false;
         if (size == left) break;
         slg_parallel(threads, slg_ceil_div(left - BAND, BAND), solve_band, f);
         slg_parallel(threads, slg_ceil_div(left - BAND, BAND), update_band, f);
     }
-    return isfinite(A[n * n - 1]); /* LAPACK lets NaN through, and it all ends up here */
+    return true;
 }
 
 void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads)
@@ -171,7 +170,7 @@ void slg_cholesky_factor(slg_cholesky *c, slg_type precision, int threads)
         c->hollow |= empty;
     }
     factoring f = {.c = c, .jitter = slg_least_jitter(precision)};
-    while (!try_factor(&f, n > 3 * (size_t)BAND ? threads : 1) && f.jitter < 1e12) {
+    while (!try_factor(&f, n > SLG_SMALL_TRIANGLE ? threads : 1) && f.jitter < 1e12) {
         f.jitter *= 30;
         f.again = true;
     }

@@ -386,7 +386,7 @@ slg_status slg_column_descend(slg_columns *columns, slg_objective *objective, sl
                  .intercept = objective->intercept,
                  .threads = objective->threads,
                  .f = f,
- .enough = enough};
+                 .enough = enough};
     d.history = SLG_BLANK(&arena, double, (WINDOW + 1) * set->count);
     d.yield = SLG_BLANK(&arena, double, columns->count);
     d.eager = SLG_BLANK(&arena, size_t, columns->count);

@@ -123,7 +123,8 @@ static slg_status make_store(slg_columns *c, size_t bytes, slg_error *err)
     if (!c->store || bytes > c->store_bytes) {
         slg_arena_free(&c->store_arena);
         c->store_bytes = 2 * bytes;
-        c->store = slg_take_blank(&c->store_arena, c->store_bytes + ENTRIES_AHEAD * sizeof(slg_entry), 1);
+        c->store =
+            slg_take_blank(&c->store_arena, c->store_bytes + ENTRIES_AHEAD * sizeof(slg_entry), 1);
     }
     return slg_arena_check(&c->store_arena, err);
 }
@@ -213,7 +214,8 @@ static void list_by_class(const job *j)
     const slg_design *design = j->objective->design;
     const slg_sparse X = design->by_column;
     memset(c->first, 0, (c->q + 2) * sizeof *c->first);
-    for (size_t at = 0; at < c->count; at++) c->first[slg_score_of(j->set->coordinates[at].at, c->q) + 2]++;
+    for (size_t at = 0; at < c->count; at++)
+        c->first[slg_score_of(j->set->coordinates[at].at, c->q) + 2]++;
     for (size_t k = 0; k < c->q; k++) c->first[k + 2] += c->first[k + 1];
     size_t entries = 0;
     for (size_t at = 0, t = 0; at < c->count; at++) {

@@ -1,5 +1,6 @@
 #include "solvers/face.h"
 
+#include "kernels/triangle.h"
 #include "kernels/vector.h"
 
 #include <cblas.h>
@@ -101,6 +102,9 @@ static bool factor(slg_face *face, const bool *wanted)
         double *row = row_of(face, s);
         for (size_t t = s; t < face->slots; t++) row[t] = line[face->member[t]];
     }
+    if (face->slots <= SLG_SMALL_TRIANGLE)
+        return slg_triangle_kernels(slg_best_isa(), SLG_F64)
+            ->factor(face->slots, face->R, face->order);
     return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (lapack_int)face->slots, face->R,
                                (lapack_int)face->order) == 0;
 }

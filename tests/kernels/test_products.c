@@ -20,15 +20,16 @@ static slg_tile random_tile(variant v, generator *g, size_t rows, size_t cols, b
 }
 
 /* after = before + in X', or in X if `gradient`. */
-static void assert_product(variant v, variant stored, const slg_tile *X, bool gradient, slg_panel in,
-                           slg_panel before, slg_panel after)
+static void assert_product(variant v, variant stored, const slg_tile *X, bool gradient,
+                           slg_panel in, slg_panel before, slg_panel after)
 {
     const size_t width = gradient ? X->cols : X->rows, depth = gradient ? X->rows : X->cols;
     for (size_t k = 0; k < in.lines; k++)
         for (size_t b = 0; b < width; b++) {
             long double sum = entry(v, before, k, b);
             for (size_t t = 0; t < depth; t++)
-                sum += entry(v, in, k, t) * (gradient ? element(stored, X, t, b) : element(stored, X, b, t));
+                sum += entry(v, in, k, t) *
+                       (gradient ? element(stored, X, t, b) : element(stored, X, b, t));
             assert_near((double)entry(v, after, k, b), (double)sum,
                         2 * epsilon(v) * (double)(depth + 1));
         }
@@ -96,7 +97,8 @@ static void products_follow_a_list_of_rows(void **state)
             X.row_list = list;
             const size_t lines[] = {1, LINES[draw_between(&g, 1, COUNT(LINES) - 3)]};
             for (size_t i = 0; i < 4; i++)
-                check_product(v, v, slg_product_kernels(v.isa, v.type), &g, &X, lines[i / 2], i % 2);
+                check_product(v, v, slg_product_kernels(v.isa, v.type), &g, &X, lines[i / 2],
+                              i % 2);
             free(list);
             free((void *)X.values);
         }
@@ -106,7 +108,8 @@ static void floats_multiply_in_double_where_they_lie(void **state)
 {
     generator g = {5, 0};
     FOR_EACH_VARIANT (v)
-        for (size_t shape = 0; v.type == SLG_F64 && shape < 2 * COUNT(ROWS) * COUNT(COLS); shape++) {
+        for (size_t shape = 0; v.type == SLG_F64 && shape < 2 * COUNT(ROWS) * COUNT(COLS);
+             shape++) {
             const variant stored = {v.isa, SLG_F32};
             const size_t rows = ROWS[shape / 2 % COUNT(ROWS)], cols = COLS[shape / 2 / COUNT(ROWS)];
             const slg_tile X = random_tile(stored, &g, rows, cols, shape % 2);

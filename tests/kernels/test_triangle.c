@@ -1,4 +1,4 @@
-/* Solves with a Cholesky factor, checked by multiplying back in long double. */
+/* Cholesky factors and solves with them, checked by multiplying back in long double. */
 #include "kernels/variants.h"
 
 #include "kernels/triangle.h"
@@ -31,8 +31,38 @@ static void every_order_is_solved(void **state)
         for (size_t n = 1; n <= LARGEST; n++) check_solve(v, &g, n);
 }
 
+static void check_factor(variant v, generator *g, size_t n)
+{
+    const size_t stride = n + draw_between(g, 0, 3), count = (n - 1) * stride + n;
+    generator same = *g;
+    void *A = random_reals(v, &same, count, 1 / (double)n);
+    void *U = random_reals(v, g, count, 1 / (double)n);
+    for (size_t i = 0; i < n; i++) set(v, A, i * (stride + 1), 2), set(v, U, i * (stride + 1), 2);
+    const slg_triangle_table *kernels = slg_triangle_kernels(v.isa, v.type);
+    assert_true(kernels->factor(n, U, stride));
+    for (size_t at = 0; at < count; at++) {
+        const size_t i = at / stride, j = at % stride;
+        const bool upper = j >= i && j < n; /* the rest must stay as it was */
+        long double back = upper ? 0 : get(v, U, at);
+        for (size_t k = 0; upper && k <= i; k++)
+            back += get(v, U, k * stride + i) * get(v, U, k * stride + j);
+        assert_near((double)back, (double)get(v, A, at), upper * 4 * (double)n * epsilon(v));
+    }
+    set(v, A, draw_between(g, 0, n - 1) * (stride + 1), n % 2 ? 0 : NAN);
+    assert_false(kernels->factor(n, A, stride));
+    free(A), free(U);
+}
+
+static void every_order_is_factored_if_positive(void **state)
+{
+    generator g = {1, 0};
+    FOR_EACH_VARIANT (v)
+        for (size_t n = 1; n <= LARGEST; n++) check_factor(v, &g, n);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_order_is_solved)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_order_is_solved),
+                                       cmocka_unit_test(every_order_is_factored_if_positive)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
