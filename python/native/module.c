@@ -1,8 +1,8 @@
 /* softlogit._native: a Python function for each of the library's. _native.pyi describes them. */
 #include "call.h"
+#include "labels.h"
 #include "report.h"
 
-#include <math.h>
 #include <softlogit_io.h>
 
 static PyObject *none_if(bool ok) { return ok ? Py_NewRef(Py_None) : NULL; }
@@ -346,30 +346,6 @@ static PyObject *hessian_product(PyObject *Py_UNUSED(module), PyObject *args)
 
 /* ---- The rest ---- */
 
-static bool all_whole(slg_array y)
-{
-    const int64_t limit = (int64_t)1 << 53; /* the library holds classes as doubles */
-    uint64_t beyond = 0;
-    if (y.type == SLG_I64) {
-        for (int64_t i = 0; i < y.rows; i++)
-            beyond |= ((const uint64_t *)y.ptr)[i * y.row_stride] + limit;
-    } else if (y.type != SLG_I32) {
-        for (int64_t i = 0; i < y.rows; i++) {
-            const double label = slg_at(y, i, 0);
-            if (!(fabs(label) < (double)limit) || label != (double)(int64_t)label) return false;
-        }
-    }
-    return beyond < 2 * (uint64_t)limit;
-}
-
-static PyObject *are_plain_labels(PyObject *Py_UNUSED(module), PyObject *labels)
-{
-    call c = {0};
-    slg_array y;
-    const bool plain = borrow(&c, labels, &y) && all_whole(y);
-    return end_call(&c) ? PyBool_FromLong(plain) : NULL;
-}
-
 static PyObject *info(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
     call c = {0};
@@ -405,6 +381,7 @@ PyMODINIT_FUNC PyInit__native(void)
                                       {"cross_entropy", cross_entropy, METH_VARARGS, NULL},
                                       {"cross_validate", cross_validate, METH_VARARGS, NULL},
                                       {"fit", fit, METH_VARARGS, NULL},
+                                      {"group_labels", group_labels, METH_VARARGS, NULL},
                                       {"hessian_product", hessian_product, METH_VARARGS, NULL},
                                       {"info", info, METH_NOARGS, NULL},
                                       {"kl_divergence", kl_divergence, METH_VARARGS, NULL},

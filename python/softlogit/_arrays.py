@@ -56,6 +56,21 @@ def is_plain(X: Any) -> bool:
     return type(X) in _COMPRESSED and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape)
 
 
+def is_real(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def numbers_in_frame(X: Any) -> NDArray[Any] | None:
+    """Return the values of a pandas frame that needs no check but that of its names."""
+    if not hasattr(X, "iloc") or X.ndim != 2 or X.size == 0:
+        return None
+    dtypes = set(X.dtypes.tolist())
+    if not all(map(is_real, dtypes)):
+        return None
+    values: NDArray[Any] = X.to_numpy(np.float32 if dtypes == {_FLOATS[1]} else np.float64)
+    return values
+
+
 def as_matrix(X: Any) -> Matrix:
     return X if is_plain(X) else check_array(X, input_name="X", **CONVERSION)
 

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import CONVERSION, Floats, Matrix, is_plain, matrix_parts, numbers
+from ._arrays import CONVERSION, Floats, Matrix, is_plain, matrix_parts, numbers, numbers_in_frame
 from ._encoding import predict_frame
 from ._labels import class_entry
 from ._model import Model
@@ -98,6 +98,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 self.n_features_in_ = X.shape[1]
             if reset or getattr(self, "n_features_in_", None) == X.shape[1]:
                 return X
+        if (values := numbers_in_frame(X)) is not None:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return values
         return validate_data(self, X, reset=reset, ensure_min_samples=min_rows, **CONVERSION)
 
     def _threads(self) -> int:

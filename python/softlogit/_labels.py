@@ -4,18 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
-from ._arrays import is_readable, numbers, numbers_or_texts
-from ._native import Report, are_plain_labels
+from ._arrays import is_readable, is_real, numbers, numbers_or_texts
+from ._native import Report, are_plain_labels, group_labels
 
 _LARGEST_EXACT = 2**53  # C holds numeric classes as doubles
+_MOST_GROUPS = 2048
 
 
-def as_vector(y: ArrayLike | None) -> NDArray[Any]:
+def as_vector(y: Any) -> NDArray[Any]:
     if type(y) is np.ndarray and y.ndim == 1:
         return y
+    if hasattr(y, "iloc") and y.ndim == 1 and is_real(y.dtype):
+        return np.asarray(y)
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None")
     vector: NDArray[Any] = column_or_1d(y, warn=True)
@@ -40,9 +43,18 @@ def _refuse_fractions(labels: list[Any]) -> None:
             )
 
 
+def _condensed(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int32] | slice]:
+    """Return `few` and `where` such that y is few[where]. Python then need not see every text."""
+    if y.dtype.kind in "OU":
+        where, first = np.empty(len(y), np.int32), np.empty(_MOST_GROUPS, np.int64)
+        if count := group_labels(np.require(y, requirements="CA"), where, first):
+            return y[first[:count]], where
+    return y, slice(None)
+
+
 def distinct(y: NDArray[Any]) -> NDArray[Any]:
     """Return the sorted classes. Hashing is many times faster than sorting every text."""
-    found = set((np.unique(y) if y.dtype.kind in "biuf" else y).tolist())
+    found = set((np.unique(y) if y.dtype.kind in "biuf" else _condensed(y)[0]).tolist())
     if any(map(is_missing, found)):
         row = next(i for i, label in enumerate(y.tolist()) if is_missing(label))
         raise ValueError(f"Input y contains NaN or a missing label, in row {row}")
@@ -62,8 +74,9 @@ def indices(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
         if np.array_equal(classes[found], y):
             return found
     position = {label: k for k, label in enumerate(classes.tolist())}
+    few, where = _condensed(y)
     try:
-        return np.fromiter(map(position.__getitem__, y.tolist()), np.int32, len(y))
+        return np.fromiter(map(position.__getitem__, few.tolist()), np.int32, len(few))[where]
     except KeyError as error:
         raise ValueError(f"y holds {error}, which is not among the classes {classes}") from None
 

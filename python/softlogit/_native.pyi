@@ -91,6 +91,12 @@ def hessian_product(
 def are_plain_labels(y: _Array, /) -> bool:
     """Tell whether all are whole numbers that a double holds exactly."""
 
+def group_labels(y: NDArray[Any], group_of_row: NDArray[Any], first_row: NDArray[Any], /) -> int:
+    """Number the labels that have the same bytes, which for objects is to be the same one.
+
+    Fills an int32 and an int64 array. Returns how many groups there are, or 0 if too many.
+    """
+
 def info() -> Report: ...
 def option_at(index: int, /) -> tuple[str, str, str, str | None] | None:
     """Return the name, group, kind and default of a row of the option table."""

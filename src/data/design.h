@@ -45,9 +45,8 @@ typedef struct slg_design {
     slg_packed packed;
 
     bool sparse;
-    slg_sparse by_row,
-        by_column;       /* x~; the columns only after slg_design_transpose */
-    slg_source *sources; /* NULL if the columns are the user's */
+    slg_sparse by_row, by_column; /* x~; the columns only after slg_design_transpose */
+    slg_source *sources;          /* NULL if the columns are the user's */
     size_t source_count;
     slg_arena arena;
 } slg_design;

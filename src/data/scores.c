@@ -69,7 +69,8 @@ static void add_gathered(const slg_scorer *scorer, size_t first, size_t rows, sl
             request.cols = slg_min(most_cols, data->cols - j);
             const slg_tile tile =
                 slg_gather_kernels(slg_best_isa(), SLG_F64)->gather(&request, buffer);
-            add_tile(scorer, &tile, SLG_F64, j, (slg_panel){(double *)z.values + i, z.lines, z.stride});
+            add_tile(scorer, &tile, SLG_F64, j,
+                     (slg_panel){(double *)z.values + i, z.lines, z.stride});
         }
 }
 

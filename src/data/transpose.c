@@ -14,12 +14,12 @@ typedef struct transposition {
     slg_sparse *T;
     size_t parts, bands;
     size_t room; /* the most entries in a band of several lines */
-    int bits;    /* of an index of T; those above hold its line within the band, until it is sorted */
+    int bits; /* of an index of T; those above hold its line within the band, until it is sorted */
     uint32_t *places;  /* parts x width: counts by line of T, then places within each band */
     uint32_t *band_of; /* each line of T */
     struct band {
         size_t begin, first; /* its first entry and line */
-    } *band;
+    } * band;
     slg_sparse scratch; /* `room` entries for each worker */
 } transposition;
 

@@ -74,9 +74,10 @@ static void count_small_labels(void *context, size_t part, int worker)
     int32_t *of_row = c->classes->of_row;
     for (size_t i = rows.begin; i < rows.end; i++) {
         const int64_t at = slg_data_row(&data, i) * y.row_stride;
-        const size_t slot = y.type == SLG_I64   ? slg_min(((const uint64_t *)y.ptr)[at] + 1, SMALL)
-                            : y.type == SLG_I32 ? slg_min((size_t)((const int32_t *)y.ptr)[at] + 1, SMALL)
-                                                : small_slot(label_at(&data, i));
+        const size_t slot = y.type == SLG_I64 ? slg_min(((const uint64_t *)y.ptr)[at] + 1, SMALL)
+                            : y.type == SLG_I32
+                                ? slg_min((size_t)((const int32_t *)y.ptr)[at] + 1, SMALL)
+                                : small_slot(label_at(&data, i));
         seen[slot]++;
         reached |= slot;
         of_row[i] = (int32_t)slot - 1;
@@ -88,7 +89,8 @@ static slg_status discover_own(census *c, slg_error *err)
 {
     slg_parallel((int)c->parts, c->parts, count_small_labels, c);
     for (size_t part = 1; part < c->parts; part++) {
-        for (size_t slot = 0; slot < c->slots[part]; slot++) c->seen[0][slot] += c->seen[part][slot];
+        for (size_t slot = 0; slot < c->slots[part]; slot++)
+            c->seen[0][slot] += c->seen[part][slot];
         c->slots[0] = slg_max(c->slots[0], c->slots[part]);
     }
     for (size_t slot = 0; slot < slg_min(c->slots[0], SMALL); slot++)

@@ -37,7 +37,8 @@ bool slg_packing_pays(const slg_objective *objective)
     const double bytes = sizeof(int16_t) * design->all_entries;
     const bool many = objective->q >= 6;
     if (!objective->float_steering || design->sparse || slg_goes_in_blocks(design) ||
-        slg_distributed(&design->plan.ranks) || objective->q > 32 || design->cols < (many ? 32 : 64))
+        slg_distributed(&design->plan.ranks) || objective->q > 32 ||
+        design->cols < (many ? 32 : 64))
         return false;
     const bool long_fit = objective->lasting || objective->passes >= 12 || design->packed.values;
     const double most = !long_fit ? 25e6 : many && !objective->lasting ? 60e6 : 250e6;

@@ -158,7 +158,8 @@ static void choose_products(slg_run *r)
                          slg_design_is_near_zero(design, precision);
     r->products = widened || r->pass->packed ? slg_narrow_kernels(slg_best_isa(), precision)
                                              : slg_fastest_products(precision, r->sweep->q);
-    r->lent = widened || (as_it_is && slg_design_lends(design, precision, r->products->takes_lists));
+    r->lent =
+        widened || (as_it_is && slg_design_lends(design, precision, r->products->takes_lists));
 }
 
 slg_status slg_sweep_run(slg_sweep *sweep, const slg_pass *pass, slg_tally *tally, slg_error *err)

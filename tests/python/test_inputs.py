@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
 
-from softlogit import LogisticRegression
+from softlogit import LogisticRegression, one_hot
 
 LN3 = np.log(3)
 
@@ -96,6 +96,29 @@ def test_labels_keep_their_type(t8, classes):
     assert_fits_t8(model)
     assert_array_equal(model.classes_, classes, strict=True)
     assert_array_equal(model.predict([[0], [1]]), classes, strict=True)
+
+
+@pytest.mark.parametrize("count", [3, 2048, 2049])
+@pytest.mark.parametrize("form", ["texts", "shared objects", "fresh objects", "strided"])
+def test_text_labels_find_their_classes(count, form):
+    classes = np.array([f"class {k:04}" for k in range(count)])
+    codes = np.random.default_rng(0).permutation(np.arange(6000) % count)
+    y = {
+        "texts": classes[codes],
+        "shared objects": classes.astype(object)[codes],
+        "fresh objects": classes[codes].astype(object),
+        "strided": np.repeat(classes[codes], 2)[::2],
+    }[form]
+    assert_array_equal(one_hot(y).argmax(axis=1), codes)
+
+
+def test_a_frame_of_mixed_numbers_keeps_its_values_and_names(overlapping):
+    X, y = overlapping()
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1] > 0, "c": (9 * X[:, 0] ** 2).astype(int)})
+    model = LogisticRegression().fit(frame, pd.Series(y))
+    assert_allclose(model.coef_, LogisticRegression().fit(frame.to_numpy(float), y).coef_)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame[["b", "a", "c"]])
 
 
 @pytest.mark.parametrize("dtype", ["category", "string", "str"])
@@ -215,3 +238,30 @@ def test_separation_names_the_diverging_column(t8):
         model = LogisticRegression(penalty=None).fit(X, t8[1])
     assert caught[0].filename == __file__
     assert (model.converged_, model.status_) == (False, "separation")
+
+
+def skewed(rows, cols, entries):
+    """Unsorted rows with some repeats, where a few columns have most of the entries."""
+    rng = np.random.default_rng(0)
+    starts = np.sort(np.r_[0, rng.integers(entries, size=rows - 1), entries])
+    index = rng.permutation(cols)[(cols * rng.random(entries) ** 9).astype(int)]
+    return sp.csr_array((rng.normal(size=entries), index, starts), (rows, cols))
+
+
+@pytest.mark.parametrize("shape", [(30_000, 50), (300, 600_000), (600_000, 20_000)], ids=str)
+def test_large_sparse_matrices_give_scipys_scores_in_any_order(shape):
+    X = skewed(*shape, 200_000)
+    model = LogisticRegression(threads=3)
+    model.classes_, model.intercept_ = np.arange(2), np.zeros(1)
+    model.coef_ = np.random.default_rng(1).normal(size=(1, shape[1]))
+    for form in (X, X.tocsc(), skewed(*shape[::-1], 200_000).T):
+        assert_allclose(model.decision_function(form), form @ model.coef_[0], atol=1e-11)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_unsorted_rows_with_repeats_fit_like_tidy_ones(l1_ratio):
+    X = skewed(8000, 3000, 100_000)
+    y, tidy = X @ np.cos(np.arange(3000)) > 0, X.copy()
+    tidy.sum_duplicates()
+    fit = LogisticRegression(l1_ratio=l1_ratio, tol=1e-12).fit
+    assert_allclose(fit(X, y).objective_, fit(tidy, y).objective_, rtol=1e-11)
