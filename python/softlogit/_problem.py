@@ -34,7 +34,8 @@ def default_terms(count: int) -> list[str]:
 _ADVICE = {
     "iteration limit": "Raise max_iter, or use solver='auto'.",
     "diverged": "Lower the learning rate, or use solver='auto'.",
-    "stalled": "No step lowers the objective any further. Try a larger tol or a smaller C.",
+    "stalled": "No step lowers the objective any further. Look for huge values in X, such as a "
+    "code for missing, or try a larger tol or a smaller C.",
     "separation": "No finite estimate exists{terms}. Give a finite C or, for two classes, use "
     "Firth's method: summary(X, y, firth=True).",
 }

@@ -4,6 +4,7 @@
 
 #include "core/numbers.h"
 #include "model/inference.h"
+#include "solvers/outliers.h"
 
 #include <string.h>
 
@@ -212,7 +213,10 @@ static slg_status mark_diverging(slg_problem *problem, bool *marks, slg_error *e
                .suspect = proven || search->outcome == SLG_STALLED};
     bool faint = false;
     if (!p.suspect) SLG_TRY(has_faint_pairs(objective, &faint, err));
-    return p.suspect || faint ? search_for_terms(&p, marks, err) : SLG_OK;
+    if (!p.suspect && !faint) return SLG_OK;
+    bool tied = false;
+    if (search->evaluated) SLG_TRY(slg_outliers_tie_classes(objective, &tied, err));
+    return tied ? SLG_OK : search_for_terms(&p, marks, err);
 }
 
 slg_status slg_check_separation(slg_problem *problem, slg_error *err)

@@ -2,6 +2,7 @@
 
 #include "core/numbers.h"
 #include "solvers/gap.h"
+#include "solvers/outliers.h"
 #include "solvers/vectors.h"
 
 #include <string.h>
@@ -346,6 +347,10 @@ slg_status slg_driver_solve(slg_driver *driver, slg_error *err)
     bool kept = false;
     SLG_TRY(iterate(driver, &kept, err));
     SLG_TRY(conclude(driver, kept, err));
+    bool tied = false;
+    if (search->outcome == SLG_CONVERGED && search->tol > 0)
+        SLG_TRY(slg_outliers_tie_classes(objective, &tied, err));
+    if (tied) search->outcome = SLG_STALLED;
     driver->history[SLG_HISTORY_COLUMNS * (driver->history_rows - 1) + SLG_HISTORY_OBJECTIVE] =
         search->f; /* in double */
     driver->seconds = slg_now() - driver->started;

@@ -1,5 +1,6 @@
 #include "solvers/escape.h"
 
+#include "solvers/outliers.h"
 #include "solvers/vectors.h"
 
 slg_status slg_find_separation(slg_search *search, const double *uphill, double slack, bool *found,
@@ -16,7 +17,11 @@ slg_status slg_find_separation(slg_search *search, const double *uphill, double 
     }
     double resistance = 0;
     SLG_TRY(slg_objective_resistance(objective, search->direction, &resistance, err));
-    *found = resistance <= slack;
+    /* Beside what the row of a huge value gains, the true resistance of all others looks slight. */
+    double range = 1;
+    if (resistance > 0 && resistance <= slack)
+        SLG_TRY(slg_outliers_range(objective->design, &range, err));
+    *found = resistance <= fmin(slack, 1e-3 / range);
     return SLG_OK;
 }
 

@@ -7,6 +7,7 @@ enum { SAMPLE = 128, FEW = 20, ENOUGH = 8 }; /* rows */
 static const double FAR = 8;                 /* deviations */
 /* Ratios of the outliers' curvature to that of the rest: those that count, and too large a sum. */
 static const double NOTABLE = 3, DOMINANT = 300;
+static const double HUGE_VALUE = 1e11; /* in the user's units, and in its column's spread */
 
 /* What the sample shows of a column, leaving out whatever is as large as a fraction of its extent.
  */
@@ -36,6 +37,12 @@ static void look(slg_row_reader *reader, double *last, glimpse *columns)
     }
 }
 
+/* Of a column's ordinary values; infinity if the sample shows too few. */
+static double spread_of(glimpse g)
+{
+    return g.steps < ENOUGH ? INFINITY : sqrt(g.step_squares / g.steps);
+}
+
 /* For the column's largest value, if that is far out. */
 static double lone_ratio(const slg_design *design, size_t j, glimpse g, double ridge)
 {
@@ -50,8 +57,7 @@ static double lone_ratio(const slg_design *design, size_t j, glimpse g, double r
 /* For a code that is common enough to set the deviation, beside which the rest hardly vary. */
 static double crowd_ratio(const slg_design *design, size_t j, glimpse g, double ridge)
 {
-    if (g.steps < ENOUGH) return 0;
-    return slg_design_mean_square(design, j) / (g.step_squares / g.steps + ridge);
+    return slg_design_mean_square(design, j) / (spread_of(g) * spread_of(g) + ridge);
 }
 
 static bool is_held_at_zero(const slg_penalty *penalty, const double *theta, size_t j)
@@ -74,22 +80,70 @@ static bool dominate(const slg_objective *objective, const double *theta, const 
     return row > DOMINANT;
 }
 
+static slg_status take_glimpses(const slg_design *design, slg_arena *arena, glimpse **columns,
+                                slg_error *err)
+{
+    slg_row_reader reader;
+    slg_row_reader_create(&reader, design, false, arena);
+    *columns = SLG_TAKE(arena, glimpse, design->cols);
+    double *last = SLG_TAKE(arena, double, design->cols);
+    SLG_TRY(slg_ranks_check(&design->plan.ranks, arena, err));
+    look(&reader, last, *columns);
+    const size_t numbers = design->cols * sizeof(glimpse) / sizeof(double);
+    return slg_ranks_sum(&design->plan.ranks, (double *)*columns, numbers, err);
+}
+
 slg_status slg_outliers_dominate(const slg_objective *objective, const double *theta, bool *found,
                                  slg_error *err)
 {
-    const slg_design *design = objective->design;
-    const size_t numbers = design->cols * sizeof(glimpse) / sizeof(double);
     slg_arena arena = {0};
-    slg_row_reader reader;
-    slg_row_reader_create(&reader, design, false, &arena);
-    glimpse *columns = SLG_TAKE(&arena, glimpse, design->cols);
-    double *last = SLG_TAKE(&arena, double, design->cols);
-    slg_status status = slg_ranks_check(&design->plan.ranks, &arena, err);
-    if (status == SLG_OK) {
-        look(&reader, last, columns);
-        status = slg_ranks_sum(&design->plan.ranks, (double *)columns, numbers, err);
-    }
+    glimpse *columns = NULL;
+    const slg_status status = take_glimpses(objective->design, &arena, &columns, err);
     *found = status == SLG_OK && dominate(objective, theta, columns);
+    slg_arena_free(&arena);
+    return status;
+}
+
+slg_status slg_outliers_range(const slg_design *design, double *range, slg_error *err)
+{
+    slg_arena arena = {0};
+    glimpse *columns = NULL;
+    const slg_status status = take_glimpses(design, &arena, &columns, err);
+    *range = 1;
+    for (size_t j = 0; status == SLG_OK && j < design->cols; j++)
+        *range = fmax(*range, design->extent[j] / spread_of(columns[j]));
+    slg_arena_free(&arena);
+    return status;
+}
+
+static bool has_huge_values(const slg_design *design)
+{
+    for (size_t j = 0; j < design->cols; j++)
+        if (design->extent[j] > HUGE_VALUE * design->scale[j] && design->scale[j] > 0) return true;
+    return false;
+}
+
+static slg_status find_tie(slg_objective *objective, slg_arena *arena, bool *found, slg_error *err)
+{
+    const slg_design *design = objective->design;
+    double *diagonal = SLG_TAKE(arena, double, objective->dim);
+    glimpse *columns = NULL;
+    SLG_TRY(take_glimpses(design, arena, &columns, err));
+    SLG_TRY(slg_objective_moments(objective, NULL, diagonal, err));
+    for (size_t at = 0; at < design->cols * objective->q; at++)
+        *found |= sqrt(diagonal[at] * design->all_rows) >
+                  HUGE_VALUE * spread_of(columns[at / objective->q]);
+    return SLG_OK;
+}
+
+slg_status slg_outliers_tie_classes(slg_objective *objective, bool *found, slg_error *err)
+{
+    *found = false;
+    if (!slg_is_softmax(&objective->sweep.rows, objective->q) ||
+        !has_huge_values(objective->design))
+        return SLG_OK;
+    slg_arena arena = {0};
+    const slg_status status = find_tie(objective, &arena, found, err);
     slg_arena_free(&arena);
     return status;
 }

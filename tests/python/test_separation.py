@@ -145,3 +145,27 @@ def test_huge_codes_among_overlapping_classes_are_not_separation(seed):
     X, y = rng.normal(size=(3000, 15)), rng.integers(5, size=3000)
     X[rng.integers(3000, size=20), rng.integers(15, size=20)] = 999_999_999
     assert LogisticRegression(C=np.inf).fit(X, y).status_ == "converged"
+
+
+def with_codes(seed, classes, code):
+    """Overlapping classes, with the code in up to a third of the first column."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(200, 3))
+    y = (X @ rng.normal(size=(3, classes)) / 2 + rng.gumbel(size=(200, classes))).argmax(axis=1)
+    rows = np.flatnonzero(y == 1)[::2] if seed % 2 else np.arange(200)
+    X[rng.choice(rows, rng.choice([1, 3, 20, 60])), 0] = code
+    return X, y
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("C", [1, np.inf])
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_a_fill_value_never_brings_a_false_verdict(classes, C):
+    # The optimum changes by about 1 / code, so a modest code gives it for all larger ones.
+    for seed in range(30):
+        optimum = LogisticRegression(C=C).fit(*with_codes(seed, classes, 1e9)).objective_
+        for code in (1e12, 1e14, 1e20):
+            model = LogisticRegression(C=C).fit(*with_codes(seed, classes, code))
+            if classes == 2 or model.status_ != "stalled":
+                assert model.status_ == "converged", (seed, code)
+                assert model.objective_ == pytest.approx(optimum, rel=2e-6), (seed, code)
