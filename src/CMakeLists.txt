@@ -22,6 +22,9 @@ file(GLOB sources CONFIGURE_DEPENDS core/*.c data/*.c objective/*.c solvers/*.c 
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/kernels/isa.c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/choice.c)
 list(REMOVE_ITEM kernels ${dispatch})
+set(kernels_64 ${kernels})
+set(kernels_32 ${kernels})
+list(FILTER kernels_32 EXCLUDE REGEX "/(column|link|row_softmax|triangle|[a-z]+_steps)\\.c$")
 
 # Packing the fields of a struct into vectors makes their next reader wait for the stores to retire.
 set_source_files_properties(kernels/product.c kernels/narrow.c kernels/sparse.c objective/tiles.c data/data.c
@@ -44,7 +47,7 @@ set(objects slg_objects)
 macro(slg_add_kernels isa bytes)
   foreach(bits 64 32)
     set(variant slg_kernels_f${bits}_${isa})
-    add_library(${variant} OBJECT ${kernels})
+    add_library(${variant} OBJECT ${kernels_${bits}})
     target_link_libraries(${variant} PRIVATE slg_internal)
     target_compile_definitions(${variant} PRIVATE SLG_BITS=${bits} SLG_VEC_BYTES=${bytes}
                                                   SLG_VARIANT=f${bits}_${isa})

@@ -12,6 +12,6 @@ typedef struct slg_column_table {
     void (*add)(size_t n, float t, const float *s, const float *x, float *r);
 } slg_column_table;
 
-SLG_KERNEL_FAMILY(slg_column_table, column)
+SLG_DOUBLE_FAMILY(slg_column_table, column)
 
 #endif

@@ -3,8 +3,6 @@
 #include "kernels/simd.h"
 #include "kernels/steps.h"
 
-#if SLG_BITS == 64
-
 enum { MOST_SCORES = 12, VECTORS = SLG_PAD / LANES };
 
 /* The nearest point to x in [-below, above]. */
@@ -136,6 +134,3 @@ static void add_gradient(const slg_walker *w, slg_row x, const double *d)
 
 const slg_steps_table SLG_TABLE(dense_steps) = {add_scores, remember, descend,
                                                 NULL,       norm,     add_gradient};
-#else
-const slg_steps_table SLG_TABLE(dense_steps) = {0};
-#endif

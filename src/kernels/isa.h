@@ -38,4 +38,15 @@ static inline size_t slg_real_size(slg_type type) { return type == SLG_F32 ? 4 :
         return variants[2 * isa + (precision == SLG_F32)];                                         \
     }
 
+/* The same for a family that is compiled in double alone: `slg_<family>_kernels(isa)`. */
+#define SLG_DOUBLE_NAME(family, isa) slg_##family##_f64_##isa
+#define SLG_DOUBLE_ADDRESS(family, isa) &slg_##family##_f64_##isa
+#define SLG_DOUBLE_FAMILY(table, family)                                                           \
+    extern const table SLG_EACH_ISA(SLG_DOUBLE_NAME, family);                                      \
+    static inline const table *slg_##family##_kernels(slg_isa isa)                                 \
+    {                                                                                              \
+        static const table *const variants[] = {SLG_EACH_ISA(SLG_DOUBLE_ADDRESS, family)};         \
+        return variants[isa];                                                                      \
+    }
+
 #endif

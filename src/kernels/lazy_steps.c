@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#if SLG_BITS == 64
-
 #define EACH_SCORE(k) _Pragma("omp simd") for (size_t k = 0; (k) < q; (k)++)
 
 /* The nearest point to x in [-below, above]. */
@@ -162,6 +160,3 @@ static void add_gradient(const slg_walker *w, slg_row x, const double *d)
 
 const slg_steps_table SLG_TABLE(lazy_steps) = {add_scores, remember, descend,
                                                settle,     norm,     add_gradient};
-#else
-const slg_steps_table SLG_TABLE(lazy_steps) = {0};
-#endif

@@ -179,8 +179,8 @@ static void apply(slg_function function, size_t rows, size_t cols, const void *x
  * such as one that had no weight. A 0 in place of its 1 leaves it out. */
 
 /* Pair scores are capped here, so that no product of two probabilities underflows. */
-#define DECISIVE BY_PRECISION(340.0, 40.0F)
-#define HOPELESS BY_PRECISION(1e-140, 1e-13F) /* above any sum of e^-DECISIVE */
+#define DECISIVE 340.0
+#define HOPELESS 1e-140 /* above any sum of e^-DECISIVE */
 
 typedef struct coupling {
     size_t K;

@@ -20,6 +20,6 @@ typedef struct slg_link_table {
     void (*couple)(size_t rows, size_t K, slg_panel z, void *scratch);
 } slg_link_table;
 
-SLG_KERNEL_FAMILY(slg_link_table, link)
+SLG_DOUBLE_FAMILY(slg_link_table, link)
 
 #endif

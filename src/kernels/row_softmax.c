@@ -3,7 +3,7 @@
 #include "kernels/steps.h"
 
 /* Smaller powers are dropped, before their products turn subnormal, and slow. */
-#define LEAST_EXPONENT BY_PRECISION(-300.0, -36.0F)
+#define LEAST_EXPONENT (-300.0)
 
 static double exponentials(size_t q, double *z, double *top)
 {

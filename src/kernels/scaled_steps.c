@@ -2,8 +2,6 @@
 #include "kernels/simd.h"
 #include "kernels/steps.h"
 
-#if SLG_BITS == 64
-
 SPECIALISED void add_scores_as(size_t q, const slg_walker *w, slg_row x, double *restrict z)
 {
     for (size_t e = 0; e < x.count; e++) {
@@ -46,6 +44,3 @@ static void settle(const slg_walker *w)
 
 const slg_steps_table SLG_TABLE(scaled_steps) = {
     .add_scores = add_scores, .descend = descend, .settle = settle};
-#else
-const slg_steps_table SLG_TABLE(scaled_steps) = {0};
-#endif

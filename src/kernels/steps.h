@@ -72,16 +72,16 @@ typedef struct slg_steps_table {
     void (*add_gradient)(const slg_walker *w, slg_row x, const double *d);
 } slg_steps_table;
 
-SLG_KERNEL_FAMILY(slg_steps_table, dense_steps)
-SLG_KERNEL_FAMILY(slg_steps_table, lazy_steps)
+SLG_DOUBLE_FAMILY(slg_steps_table, dense_steps)
+SLG_DOUBLE_FAMILY(slg_steps_table, lazy_steps)
 /* Every rate is 1. It has only add_scores, descend and settle, which leaves `scale` to be reset. */
-SLG_KERNEL_FAMILY(slg_steps_table, scaled_steps)
+SLG_DOUBLE_FAMILY(slg_steps_table, scaled_steps)
 
 typedef struct slg_row_softmax_table {
     /* z_k <- exp(z_k - max z), on a padded array. Returns their sum, and max z in `top`. */
     double (*exponentials)(size_t q, double *z, double *top);
 } slg_row_softmax_table;
 
-SLG_KERNEL_FAMILY(slg_row_softmax_table, row_softmax)
+SLG_DOUBLE_FAMILY(slg_row_softmax_table, row_softmax)
 
 #endif

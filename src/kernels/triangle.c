@@ -93,7 +93,7 @@ SPECIALISED bool factor_corner(size_t rows, strip *s)
     FOR_UNROLLED (size_t a = 0; a < rows; a++) {
         real *row = s->corner[a], *out = s->U + (s->i + a) * s->stride + s->i;
         if (!(row[a] > 0)) return false;
-        out[a] = BY_PRECISION(sqrt, sqrtf)(row[a]);
+        out[a] = sqrt(row[a]);
         row[a] = 1 / out[a];
         FOR_UNROLLED (size_t b = a + 1; b < rows; b++) out[b] = row[b] *= row[a];
         FOR_UNROLLED (size_t b = a + 1; b < rows; b++)

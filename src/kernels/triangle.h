@@ -14,6 +14,6 @@ typedef struct slg_triangle_table {
     bool (*factor)(size_t n, void *A, size_t stride);
 } slg_triangle_table;
 
-SLG_KERNEL_FAMILY(slg_triangle_table, triangle)
+SLG_DOUBLE_FAMILY(slg_triangle_table, triangle)
 
 #endif

@@ -77,7 +77,7 @@ static slg_status run(job *j, slg_error *err)
     const slg_array x = j->x[0];
     if (x.rows == 0 || x.cols == 0) return SLG_OK;
     if (j->elementwise && slg_is_packed(x)) j->x[0] = slg_vector(x.ptr, x.type, x.rows * x.cols);
-    j->link = slg_link_kernels(slg_best_isa(), SLG_F64);
+    j->link = slg_link_kernels(slg_best_isa());
     j->rows = j->x[0].rows, j->cols = j->x[0].cols;
     j->chunk_rows = slg_min(j->rows, slg_max(1, CHUNK / j->cols));
     j->room = slg_round_up(j->chunk_rows * j->cols, SLG_PAD);

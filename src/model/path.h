@@ -13,6 +13,9 @@ slg_status slg_path_options(const slg_options *options, const char *what, slg_op
 slg_status slg_choose_Cs(slg_scheme *scheme, slg_list l1_ratios, size_t count, slg_arena *arena,
                          slg_list *Cs, slg_error *err);
 
+/* slg_problem_solve, for which an interruption is an error. */
+slg_status slg_path_solve(slg_problem *problem, slg_error *err);
+
 /* How one problem's fit at one C ended. */
 typedef struct slg_point {
     double objective, iterations, nonzeros;

@@ -281,7 +281,7 @@ slg_status slg_predict_outputs(const slg_model *model, const slg_data *data, int
     prediction p = {.model = model,
                     .data = data,
                     .out = outputs,
-                    .link = slg_link_kernels(slg_best_isa(), SLG_F64),
+                    .link = slg_link_kernels(slg_best_isa()),
                     .K = model->classes.rows};
     slg_arena arena = {0};
     fenv_t host_environment; /* not slg_enter: with no BLAS, callers need not share a lock */

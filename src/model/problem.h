@@ -33,18 +33,27 @@ slg_status slg_problem_create_objective(slg_problem *problem, const slg_data *da
  * follow; after a failure, only slg_problem_free. */
 slg_status slg_problem_renew(slg_problem *problem, const slg_data *data, int threads,
                              slg_error *err);
-/* SLG_EINVAL unless `start` is NULL or has this shape. */
-slg_status slg_check_start(const slg_model *start, size_t lines, size_t features, slg_error *err);
-/* From the coefficients of `model`, or cold if it is NULL. */
-slg_status slg_problem_start(slg_problem *problem, const slg_model *model, slg_error *err);
 void slg_problem_free(slg_problem *problem);
 
-/* A problem that was created with a pure L2 penalty must keep to such. */
-slg_status slg_problem_set_penalty(slg_problem *problem, double C, double l1_ratio, slg_error *err);
 /* The outcome, objective and iteration count are then in problem->driver.search. */
 slg_status slg_problem_solve(slg_problem *problem, slg_error *err);
 /* The model as it stands, with the report of the last solve. */
 slg_status slg_problem_model(const slg_problem *problem, slg_model **out, slg_error *err);
+
+/* ---- The penalty (problem_penalty.c) ---- */
+
+/* Whether the options' factors and bounds have lengths that suit the data. */
+slg_status slg_problem_check_lists(const slg_problem *problem, slg_error *err);
+slg_status slg_problem_set_bounds(slg_problem *problem, slg_error *err);
+/* A problem that was created with a pure L2 penalty must keep to such. */
+slg_status slg_problem_set_penalty(slg_problem *problem, double C, double l1_ratio, slg_error *err);
+
+/* ---- The start (problem_start.c) ---- */
+
+/* SLG_EINVAL unless `start` is NULL or has this shape. */
+slg_status slg_check_start(const slg_model *start, size_t lines, size_t features, slg_error *err);
+/* From the coefficients of `model`, or cold if it is NULL. */
+slg_status slg_problem_start(slg_problem *problem, const slg_model *model, slg_error *err);
 
 /* ---- Between theta and the user's coefficients (coefficients.c) ----
  * `coef` is lines x the user's columns, and `intercept` has `lines` entries. */

@@ -29,7 +29,7 @@ void slg_cholesky_borrow(slg_cholesky *c, const slg_cholesky *owner)
 
 static void solve_unit(const slg_cholesky *c, double *x)
 {
-    slg_triangle_kernels(slg_best_isa(), SLG_F64)->solve(c->order, c->matrix, x);
+    slg_triangle_kernels(slg_best_isa())->solve(c->order, c->matrix, x);
 }
 
 void slg_cholesky_solve(const slg_cholesky *c, double *x, size_t stride)
@@ -149,7 +149,7 @@ static bool try_factor(factoring *f, int threads)
     slg_parallel(threads, slg_ceil_div(n, BAND), prepare_band, f);
     for (f->done = 0; f->done < n; f->done += BAND) {
         const size_t left = n - f->done, size = left <= SLG_SMALL_TRIANGLE ? left : BAND;
-        if (!slg_triangle_kernels(slg_best_isa(), SLG_F64)->factor(size, A + f->done * (n + 1), n))
+        if (!slg_triangle_kernels(slg_best_isa())->factor(size, A + f->done * (n + 1), n))
             return false;
         if (size == left) break;
         slg_parallel(threads, slg_ceil_div(left - BAND, BAND), solve_band, f);

@@ -22,8 +22,7 @@ void slg_columns_free(slg_columns *columns)
 double slg_column_dot(const slg_column *x, const float *root, const float *r)
 {
     if (x->dense)
-        return x->unit *
-               slg_column_kernels(slg_best_isa(), SLG_F64)->dot(x->count, root, x->dense, r);
+        return x->unit * slg_column_kernels(slg_best_isa())->dot(x->count, root, x->dense, r);
     const slg_entry *e = x->entries, *end = e + x->count;
     double sum = 0;
     for (; end - e >= 4; e += 4) {
@@ -41,7 +40,7 @@ void slg_column_add(const slg_column *x, const float *root, double t, float *r)
     const float step =
         (float)(fabs(wanted) < LONGEST_STEP ? wanted : copysign(LONGEST_STEP, wanted));
     if (x->dense) {
-        slg_column_kernels(slg_best_isa(), SLG_F64)->add(x->count, step, root, x->dense, r);
+        slg_column_kernels(slg_best_isa())->add(x->count, step, root, x->dense, r);
         return;
     }
 #pragma GCC unroll 4

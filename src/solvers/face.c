@@ -103,8 +103,7 @@ static bool factor(slg_face *face, const bool *wanted)
         for (size_t t = s; t < face->slots; t++) row[t] = line[face->member[t]];
     }
     if (face->slots <= SLG_SMALL_TRIANGLE)
-        return slg_triangle_kernels(slg_best_isa(), SLG_F64)
-            ->factor(face->slots, face->R, face->order);
+        return slg_triangle_kernels(slg_best_isa())->factor(face->slots, face->R, face->order);
     return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (lapack_int)face->slots, face->R,
                                (lapack_int)face->order) == 0;
 }

@@ -16,7 +16,7 @@ void slg_walk_create(slg_walk *walk, slg_search *search, size_t longest)
     *walk = (slg_walk){
         .search = search,
         .rows = objective->sweep.rows,
-        .softmax = slg_row_softmax_kernels(slg_best_isa(), SLG_F64),
+        .softmax = slg_row_softmax_kernels(slg_best_isa()),
         .walker = {.terms = objective->terms, .q = q, .theta = SLG_TAKE(arena, double, padded *q)},
         .room = padded * q,
         .metric = SLG_TAKE(arena, double, padded),
@@ -59,8 +59,8 @@ void slg_walk_choose_metric(slg_walk *walk, double trust)
     }
     walk->walker.l1 = !penalty->smooth;
     walk->scaled = false;
-    walk->kernels = (design->sparse ? slg_lazy_steps_kernels
-                                    : slg_dense_steps_kernels)(slg_best_isa(), SLG_F64);
+    walk->kernels =
+        (design->sparse ? slg_lazy_steps_kernels : slg_dense_steps_kernels)(slg_best_isa());
 }
 
 double slg_walk_measure_rows(slg_walk *walk)
@@ -88,7 +88,7 @@ void slg_walk_try_scaling(slg_walk *walk)
     for (size_t j = 0; j < w->terms; j++)
         if (walk->metric[j] != 1 || (j < w->features && l2[j] != l2[0])) return;
     walk->scaled = true;
-    walk->kernels = slg_scaled_steps_kernels(slg_best_isa(), SLG_F64);
+    walk->kernels = slg_scaled_steps_kernels(slg_best_isa());
 }
 
 void slg_walk_set_rate(slg_walk *walk, size_t j, double rate)

@@ -14,7 +14,7 @@ static void check_solve(variant v, generator *g, size_t n)
         set(v, U, i * (n + 1), 1 + draw_uniform(g));
         for (size_t j = 0; j < i; j++) set(v, U, i * n + j, NAN); /* which must not be read */
     }
-    slg_triangle_kernels(v.isa, v.type)->solve(n, U, x);
+    slg_triangle_kernels(v.isa)->solve(n, U, x);
     for (size_t i = 0; i < n; i++) {
         long double back = 0;
         for (size_t j = i; j < n; j++) Ux[i] += get(v, U, i * n + j) * get(v, x, j);
@@ -28,7 +28,7 @@ static void every_order_is_solved(void **state)
 {
     generator g = {0, 0};
     FOR_EACH_VARIANT (v)
-        for (size_t n = 1; n <= LARGEST; n++) check_solve(v, &g, n);
+        for (size_t n = 1; v.type == SLG_F64 && n <= LARGEST; n++) check_solve(v, &g, n);
 }
 
 static void check_factor(variant v, generator *g, size_t n)
@@ -38,7 +38,7 @@ static void check_factor(variant v, generator *g, size_t n)
     void *A = random_reals(v, &same, count, 1 / (double)n);
     void *U = random_reals(v, g, count, 1 / (double)n);
     for (size_t i = 0; i < n; i++) set(v, A, i * (stride + 1), 2), set(v, U, i * (stride + 1), 2);
-    const slg_triangle_table *kernels = slg_triangle_kernels(v.isa, v.type);
+    const slg_triangle_table *kernels = slg_triangle_kernels(v.isa);
     assert_true(kernels->factor(n, U, stride));
     for (size_t at = 0; at < count; at++) {
         const size_t i = at / stride, j = at % stride;
@@ -57,7 +57,7 @@ static void every_order_is_factored_if_positive(void **state)
 {
     generator g = {1, 0};
     FOR_EACH_VARIANT (v)
-        for (size_t n = 1; n <= LARGEST; n++) check_factor(v, &g, n);
+        for (size_t n = 1; v.type == SLG_F64 && n <= LARGEST; n++) check_factor(v, &g, n);
 }
 
 int main(void)
