@@ -201,9 +201,11 @@ SPECIALISED void axpy_block(int lines, int vectors, bool ragged, const gemm *g, 
     const size_t a_stride = g->a_stride, t_stride = g->t_stride, b_stride = g->b_stride;
     const size_t c_stride = g->c_stride;
     const size_t last_lanes = slg_min(LANES, g->width - b0 - (vectors - 1) * (size_t)LANES);
-    vec sum[AXPY_LINES][AXPY_WIDTH];
+    /* A few sums would wait for their last additions, so each takes turns with another. */
+    const bool in_turns = lines * vectors <= 3;
+    vec sum[AXPY_LINES][AXPY_WIDTH], other[AXPY_LINES][AXPY_WIDTH];
     FOR_UNROLLED (int a = 0; a < lines; a++)
-        FOR_UNROLLED (int b = 0; b < vectors; b++) sum[a][b] = (vec){0};
+        FOR_UNROLLED (int b = 0; b < vectors; b++) sum[a][b] = other[a][b] = (vec){0};
 
     for (size_t t = 0, depth = g->depth; t < depth; t++, A += t_stride) {
         const stored *B = line_at(rows, t, b_stride);
@@ -214,12 +216,16 @@ SPECIALISED void axpy_block(int lines, int vectors, bool ragged, const gemm *g, 
             FOR_UNROLLED (int b = 0; b < vectors; b += 64 / (LANES * sizeof(stored)))
                 prefetch(line_at(next, t / 2, b_stride) + b * LANES);
         FOR_UNROLLED (int a = 0; a < lines; a++)
-            FOR_UNROLLED (int b = 0; b < vectors; b++) sum[a][b] += A[a * a_stride] * x[b];
+            FOR_UNROLLED (int b = 0; b < vectors; b++) {
+                const vec added = sum[a][b] + A[a * a_stride] * x[b];
+                sum[a][b] = in_turns ? other[a][b] : added;
+                if (in_turns) other[a][b] = added;
+            }
     }
     FOR_UNROLLED (int a = 0; a < lines; a++)
         FOR_UNROLLED (int b = 0; b < vectors; b++) {
             real *c = C + a * c_stride + b * LANES;
-            vstore(c, vload(c) + sum[a][b]);
+            vstore(c, vload(c) + (in_turns ? sum[a][b] + other[a][b] : sum[a][b]));
         }
 }
 
