@@ -47,7 +47,7 @@ def _condensed(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int32] | slice
     """Return `few` and `where` such that y is few[where]. Python then need not see every text."""
     if y.dtype.kind in "OU":
         where, first = np.empty(len(y), np.int32), np.empty(_MOST_GROUPS, np.int64)
-        if count := group_labels(np.require(y, requirements="CA"), where, first):
+        if count := group_labels(np.require(y, requirements=["C", "A"]), where, first):
             return y[first[:count]], where
     return y, slice(None)
 
