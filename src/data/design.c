@@ -42,8 +42,8 @@ static double choose_frame(const void *context, slg_range columns)
     for (size_t j = columns.begin; j < columns.end; j++) {
         const double mean = design->mean[j], deviation = design->deviation[j];
         /* A mean that a few outliers have made would move all the other rows off centre. One that
-         * a huge code has made, in however many rows, would round them away. */
-        const double least = deviation < 1e8 ? deviation / 4 : 8 * deviation;
+         * a huge code has made, even in most rows, would round them away. */
+        const double least = deviation < 1e4 ? deviation / 4 : 8 * deviation;
         const bool centred = design->plan.centre && design->centre[j] != 0 && fabs(mean) > least;
         const double centre = centred ? mean : 0, size = fmax(deviation, fabs(mean - centre));
         design->centre[j] = centre;

@@ -20,7 +20,7 @@
 #endif
 
 enum {
-    DOT_LINES = REGISTERS == 32 ? MOST_LINES : 3,
+    DOT_LINES = MOST_LINES > 3 ? 3 * REGISTERS / 16 : MOST_LINES,
     DOT_WIDTH = 4,
     WIDEST_DOT = 8,
     STREAMS = 8,

@@ -7,7 +7,7 @@ enum { SAMPLE = 128, FEW = 20, ENOUGH = 8 }; /* rows */
 static const double FAR = 8;                 /* deviations */
 /* Ratios of the outliers' curvature to that of the rest: those that count, and too large a sum. */
 static const double NOTABLE = 3, DOMINANT = 300;
-static const double HUGE_VALUE = 1e11; /* in the user's units, and in its column's spread */
+static const double HUGE_RATIO = 1e11; /* of a value to its column's spread */
 
 /* What the sample shows of a column, leaving out whatever is as large as a fraction of its extent.
  */
@@ -27,7 +27,9 @@ static void look(slg_row_reader *reader, double *last, glimpse *columns)
             const size_t j = row.index ? row.index[e] : e;
             const double near = design->extent[j] / FAR, x = row.value[e];
             const double value = fabs(x) > near ? 0 : x;
-            const double step = fabs(x - last[j]) > near ? 0 : x - last[j];
+            const double rounding = 1e-14 * (fabs(x) + fabs(design->centre[j]) * design->scale[j]);
+            const double change = fabs(x - last[j]);
+            const double step = change > near || change < rounding ? 0 : change;
             columns[j].sum += value;
             columns[j].squares += value * value;
             columns[j].steps += step != 0;
@@ -37,10 +39,11 @@ static void look(slg_row_reader *reader, double *last, glimpse *columns)
     }
 }
 
-/* Of a column's ordinary values; infinity if the sample shows too few. */
+/* Of a column's ordinary values, which in an indicator make no steps; infinity if all are 0. */
 static double spread_of(glimpse g)
 {
-    return g.steps < ENOUGH ? INFINITY : sqrt(g.step_squares / g.steps);
+    if (g.steps >= ENOUGH) return sqrt(g.step_squares / g.steps);
+    return g.squares > 0 ? sqrt(g.squares / g.rows) : INFINITY;
 }
 
 /* For the column's largest value, if that is far out. */
@@ -57,7 +60,8 @@ static double lone_ratio(const slg_design *design, size_t j, glimpse g, double r
 /* For a code that is common enough to set the deviation, beside which the rest hardly vary. */
 static double crowd_ratio(const slg_design *design, size_t j, glimpse g, double ridge)
 {
-    return slg_design_mean_square(design, j) / (spread_of(g) * spread_of(g) + ridge);
+    if (g.steps < ENOUGH) return 0;
+    return slg_design_mean_square(design, j) / (g.step_squares / g.steps + ridge);
 }
 
 static bool is_held_at_zero(const slg_penalty *penalty, const double *theta, size_t j)
@@ -116,32 +120,39 @@ slg_status slg_outliers_range(const slg_design *design, double *range, slg_error
     return status;
 }
 
-static bool has_huge_values(const slg_design *design)
+/* The square beyond which a value of column j is huge. A spread that the penalty outweighs has
+ * little to lose. */
+static double huge_square(const slg_objective *objective, size_t j, double spread)
 {
-    for (size_t j = 0; j < design->cols; j++)
-        if (design->extent[j] > HUGE_VALUE * design->scale[j] && design->scale[j] > 0) return true;
-    return false;
+    return HUGE_RATIO * HUGE_RATIO * (spread * spread + objective->penalty.l2[j]);
 }
 
 static slg_status find_tie(slg_objective *objective, slg_arena *arena, bool *found, slg_error *err)
 {
     const slg_design *design = objective->design;
-    double *diagonal = SLG_TAKE(arena, double, objective->dim);
     glimpse *columns = NULL;
-    SLG_TRY(take_glimpses(design, arena, &columns, err));
-    SLG_TRY(slg_objective_moments(objective, NULL, diagonal, err));
-    for (size_t at = 0; at < design->cols * objective->q; at++)
-        *found |= sqrt(diagonal[at] * design->all_rows) >
-                  HUGE_VALUE * spread_of(columns[at / objective->q]);
+    double *diagonal = NULL;
+    for (size_t j = 0; j < design->cols; j++) {
+        const double largest = design->extent[j] * design->extent[j];
+        if (largest <= huge_square(objective, j, 0)) continue;
+        if (!columns) SLG_TRY(take_glimpses(design, arena, &columns, err));
+        const double huge = huge_square(objective, j, spread_of(columns[j]));
+        if (largest <= huge) continue;
+        if (!diagonal) {
+            diagonal = SLG_TAKE(arena, double, objective->dim);
+            SLG_TRY(slg_ranks_check(&design->plan.ranks, arena, err));
+            SLG_TRY(slg_objective_moments(objective, NULL, diagonal, err));
+        }
+        for (size_t k = 0; k < objective->q; k++)
+            *found |= diagonal[j * objective->q + k] * design->all_rows > huge;
+    }
     return SLG_OK;
 }
 
 slg_status slg_outliers_tie_classes(slg_objective *objective, bool *found, slg_error *err)
 {
     *found = false;
-    if (!slg_is_softmax(&objective->sweep.rows, objective->q) ||
-        !has_huge_values(objective->design))
-        return SLG_OK;
+    if (!slg_is_softmax(&objective->sweep.rows, objective->q)) return SLG_OK;
     slg_arena arena = {0};
     const slg_status status = find_tie(objective, &arena, found, err);
     slg_arena_free(&arena);

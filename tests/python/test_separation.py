@@ -157,15 +157,35 @@ def with_codes(seed, classes, code):
     return X, y
 
 
+def in_small_units(X):
+    return X * [1e-6, 1, 1]
+
+
+def as_sparse_indicator(X):
+    return sparse.csr_array(np.c_[np.where(X[:, 0] > 10, X[:, 0], X[:, 0] > 0), X[:, 1:]])
+
+
+@pytest.mark.parametrize("C", [1, np.inf])
+def test_rounding_errors_beside_timestamps_are_no_fill_values(C):
+    rng = np.random.default_rng(0)
+    X = np.c_[1.7e18 + 1e15 * rng.random(500), rng.choice([0.3, 0.1 + 0.2, 1], 500)]
+    assert LogisticRegression(C=C).fit(X, rng.integers(3, size=500)).converged_
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("C", [1, np.inf])
 @pytest.mark.parametrize("classes", [2, 3, 5])
-def test_a_fill_value_never_brings_a_false_verdict(classes, C):
+@pytest.mark.parametrize("form", [np.asarray, in_small_units, as_sparse_indicator])
+def test_a_fill_value_never_brings_a_false_verdict(form, classes, C):
+    def fit(seed, code):
+        X, y = with_codes(seed, classes, code)
+        return LogisticRegression(C=C).fit(form(X), y)
+
     # The optimum changes by about 1 / code, so a modest code gives it for all larger ones.
     for seed in range(30):
-        optimum = LogisticRegression(C=C).fit(*with_codes(seed, classes, 1e9)).objective_
+        optimum = fit(seed, 1e9).objective_
         for code in (1e12, 1e14, 1e20):
-            model = LogisticRegression(C=C).fit(*with_codes(seed, classes, code))
+            model = fit(seed, code)
             if classes == 2 or model.status_ != "stalled":
                 assert model.status_ == "converged", (seed, code)
                 assert model.objective_ == pytest.approx(optimum, rel=2e-6), (seed, code)
