@@ -2,7 +2,6 @@
 #include "kernels/isa.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -32,7 +31,6 @@ static void detect(void)
 slg_isa slg_best_isa(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static atomic_bool known;
-    if (!known) (void)pthread_once(&once, detect), known = true;
+    (void)pthread_once(&once, detect);
     return best;
 }

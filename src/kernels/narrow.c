@@ -5,7 +5,7 @@
 
 #if SLG_BITS == 64
 typedef float stored;
-#define MOST_LINES 3 /* see slg_widening_pays */
+#define MOST_LINES 3 /* with many scores, a tile is gathered instead */
 
 SPECIALISED vec vload_some(bool all, size_t lanes, const stored *p)
 {

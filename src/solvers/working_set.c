@@ -100,7 +100,7 @@ void slg_working_set_apply(const slg_working_set *set, const slg_penalty *penalt
         const size_t at = set->coordinates[c].at;
         const double from = set->coordinates[c].from;
         theta[at] = t == 1 ? set->x[c] : from + t * (set->x[c] - from);
-        if (q > 1 && (at + 1) % q == 0 && slg_term_is_balanced(penalty, slg_term_of(at, q)))
+        if (q > 1 && (at + 1) % q == 0 && slg_term_is_balanced(penalty, at / q))
             slg_balance_term(q, theta + at + 1 - q);
     }
 }
